@@ -1,0 +1,80 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"net/http"
+	"os"
+	"path/filepath"
+
+	"hop/internal/link"
+	"hop/internal/mint"
+	"hop/internal/store"
+)
+
+const codeLength = 7
+
+// dataset is a data folder full of links.
+type dataset struct {
+	dir string
+	// codes are the links' codes, one after the other.
+	codes []byte
+}
+
+func (d dataset) code(i int) []byte { return d.codes[i*codeLength : (i+1)*codeLength] }
+
+const targetPrefix = "https://www.example.com/"
+
+func targetOf(i int) string {
+	return fmt.Sprintf("%sarticles/2026/how-to-do-things-%d?utm_source=newsletter&utm_medium=email", targetPrefix, i)
+}
+
+// dataset returns a folder with the given number of links, seeding it if need be.
+func (b *bench) dataset(ctx context.Context, links int) (d dataset, err error) {
+	d.dir = b.path(fmt.Sprint("links-", links))
+	list := filepath.Join(d.dir, "codes")
+	if d.codes, err = os.ReadFile(list); err == nil {
+		return d, nil
+	}
+	log.Printf("seeding %d links", links)
+	if err := os.MkdirAll(d.dir, 0o700); err != nil {
+		return d, err
+	}
+	db, err := store.OpenSQLite(ctx, d.dir)
+	if err != nil {
+		return d, err
+	}
+	defer db.Close()
+	if d.codes, err = seed(ctx, db, links); err != nil {
+		return d, err
+	}
+	return d, os.WriteFile(list, d.codes, 0o600)
+}
+
+func seed(ctx context.Context, db *store.Store, links int) (codes []byte, err error) {
+	key, err := db.Secret(ctx, store.CodeKey)
+	if err != nil {
+		return nil, err
+	}
+	minter := mint.New(db.Lease, key, 0, codeLength)
+	for done := 0; done < links; {
+		creation := &store.Creation{}
+		for ; done < links && len(creation.Links) < 10_000; done++ {
+			l := &link.Link{CreatedAt: link.Now(), Route: link.Route{
+				Workspace: link.DefaultWorkspace, Domain: link.DefaultDomain, Target: targetOf(done), Status: http.StatusFound,
+			}}
+			if l.ID, err = minter.ID(ctx); err != nil {
+				return nil, err
+			}
+			if l.Name, err = minter.Code(ctx); err != nil {
+				return nil, err
+			}
+			creation.Links, codes = append(creation.Links, l), append(codes, l.Name...)
+		}
+		if err := db.Create(ctx, creation); err != nil {
+			return nil, err
+		}
+	}
+	return codes, nil
+}

@@ -1,0 +1,115 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"time"
+)
+
+const adminKey = "a-key-for-the-benchmark-only"
+
+// server is a process that listens on loopback.
+type server struct {
+	url string
+	cmd *exec.Cmd
+}
+
+// start runs a command on the server's core. command gets the address to listen on.
+func start(ctx context.Context, command func(address string) ([]string, error)) (*server, error) {
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	address := l.Addr().String()
+	_ = l.Close()
+	args, err := command(address)
+	if err != nil {
+		return nil, err
+	}
+	s := &server{url: "http://" + address, cmd: exec.Command("taskset", append([]string{"-c", serverCore}, args...)...)}
+	s.cmd.Env, s.cmd.Stderr = append(os.Environ(), "HOP_ADMIN_KEY="+adminKey), os.Stderr
+	if err := s.cmd.Start(); err != nil {
+		return nil, err
+	}
+	for range 200 {
+		if _, _, err = s.get(ctx, "/healthz"); err == nil {
+			return s, nil
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+	s.stop()
+	return nil, fmt.Errorf("%s did not start: %w", args[0], err)
+}
+
+func (s *server) stop() {
+	_ = s.cmd.Process.Signal(syscall.SIGTERM)
+	_ = s.cmd.Wait()
+}
+
+func (s *server) get(ctx context.Context, path string) (http.Header, []byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, s.url+path, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	request.Header.Set("Authorization", "Bearer "+adminKey)
+	response, err := http.DefaultTransport.RoundTrip(request)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	return response.Header, body, err
+}
+
+// cpuTime is how long the process has spent on its core.
+func (s *server) cpuTime() (total time.Duration) {
+	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", s.cmd.Process.Pid))
+	for _, thread := range threads {
+		var ran time.Duration
+		stat, _ := os.ReadFile(thread)
+		_, _ = fmt.Sscan(string(stat), &ran)
+		total += ran
+	}
+	return total
+}
+
+// peakMemory is the most memory that the process has had, in MB.
+func (s *server) peakMemory() (megabytes int) {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.cmd.Process.Pid))
+	_, _ = fmt.Sscanf(string(regexp.MustCompile(`VmHWM:\s*\d+`).Find(status)), "VmHWM: %d", &megabytes)
+	return megabytes * 1024 / 1e6
+}
+
+func (b *bench) startHop(ctx context.Context, d dataset) (*server, error) {
+	return start(ctx, func(address string) ([]string, error) {
+		return []string{b.path("hop"), "serve", "--listen", address, "--data", d.dir, "--log-level", "warn"}, nil
+	})
+}
+
+// startNginx serves the hot links from a static map, with the default access log.
+func (b *bench) startNginx(ctx context.Context, d dataset) (*server, error) {
+	var links strings.Builder
+	for i := range hotLinks {
+		fmt.Fprintf(&links, "/%s %q;\n", d.code(i), targetOf(i))
+	}
+	return start(ctx, func(address string) ([]string, error) {
+		config := fmt.Sprintf(`daemon off; master_process off; pid nginx.pid; error_log stderr;
+			events { worker_connections 4096; }
+			http {
+				access_log access.log; keepalive_requests 1000000000; map_hash_max_size 8192; map_hash_bucket_size 128;
+				client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
+				map $uri $target { %s }
+				server { listen %s backlog=4096; if ($target = "") { return 404; } return 302 $target; }
+			}`, links.String(), address)
+		return []string{"nginx", "-p", b.dir, "-c", "nginx.conf", "-e", "stderr"}, os.WriteFile(b.path("nginx.conf"), []byte(config), 0o600)
+	})
+}

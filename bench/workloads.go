@@ -1,0 +1,46 @@
+package main
+
+import (
+	"math"
+	"math/rand/v2"
+	"net/http"
+)
+
+// workload is one row of the table.
+type workload struct {
+	name string
+	// target is the least ratio to nginx that is good enough.
+	target float64
+	// links is how many the database holds.
+	links int
+	// pick chooses the link of the next request. Without it the codes are random.
+	pick func() int
+	// status is what every answer must be.
+	status int
+	// reconnect opens a connection for each request, to nginx too.
+	reconnect bool
+}
+
+const (
+	hotLinks = 1000
+	million  = 1_000_000
+)
+
+func hot() int { return rand.N(hotLinks) }
+
+// zipf gives rank k a share proportional to 1/k. Ranks are spread over the
+// links, so that the popular ones are not neighbours in the database.
+func zipf() int {
+	rank := int(math.Round(0.5 * math.Pow(2*million, rand.Float64())))
+	return rank * 611_953 % million
+}
+
+var workloads = []workload{
+	{name: "1,000 hot links", target: 1, links: million, pick: hot, status: http.StatusFound},
+	{name: "One viral link", target: 1, links: million, pick: func() int { return 0 }, status: http.StatusFound},
+	{name: "1 million links, Zipf", target: 0.6, links: million, pick: zipf, status: http.StatusFound},
+	{name: "10 million links, uniform", target: 0.2, links: 10 * million, pick: func() int { return rand.N(10 * million) }, status: http.StatusFound},
+	{name: "Unknown codes", target: 0.4, links: million, status: http.StatusNotFound},
+	{name: "A connection for each click", target: 0.9, links: million, pick: hot, status: http.StatusFound, reconnect: true},
+	{name: "Durable single creates", target: 0.07, links: million, status: http.StatusCreated},
+}

@@ -1,0 +1,111 @@
+// Package api is the HTTP API under /v1: a thin layer over package manage,
+// from which the OpenAPI document is generated.
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"hop/internal/manage"
+)
+
+// maxBody is the largest request for one link, in bytes.
+const maxBody = 256 << 10
+
+type api struct {
+	huma    huma.API
+	service *manage.Service
+}
+
+// New returns the handler of every route under /v1.
+func New(service *manage.Service, version string) http.Handler {
+	config := huma.DefaultConfig("hop", version)
+	config.Info.Description = "Create and manage short links. Errors are RFC 9457 problem documents."
+	config.OpenAPIPath, config.DocsPath, config.SchemasPath = "/v1/openapi", "", ""
+	config.CreateHooks = nil
+	config.RejectUnknownQueryParameters = true
+	config.Servers = []*huma.Server{{URL: service.Base.URL}}
+	config.Security = []map[string][]string{{"key": {}}}
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"key": {Type: "http", Scheme: "bearer"}}
+	describeFields(config.Components.Schemas)
+
+	mux := http.NewServeMux()
+	a := &api{huma: humago.New(mux, config), service: service}
+	a.huma.UseMiddleware(a.authenticate)
+	a.registerLinks()
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { noRoute(mux, w, r) })
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// curl labels a body as a form unless told otherwise. A browser never
+		// sends a key by itself, so there is no harm in reading any body as JSON.
+		r.Header.Set("Content-Type", "application/json")
+		w.Header().Set("Cache-Control", "no-store")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		mux.ServeHTTP(w, r)
+	})
+}
+
+// noRoute answers what the mux would, 404 or 405, as a problem document.
+func noRoute(mux *http.ServeMux, w http.ResponseWriter, r *http.Request) {
+	methods := []string{http.MethodGet, http.MethodPost, http.MethodPatch, http.MethodDelete}
+	allowed := strings.Join(slices.DeleteFunc(methods, func(method string) bool {
+		_, pattern := mux.Handler(&http.Request{Method: method, URL: r.URL})
+		return pattern == "/"
+	}), ", ")
+	if allowed == "" {
+		WriteProblem(w, NewProblem(http.StatusNotFound, "there is no such route; see /v1/openapi.json, and send a / in a link's name as %2F"))
+		return
+	}
+	w.Header().Set("Allow", allowed)
+	WriteProblem(w, NewProblem(http.StatusMethodNotAllowed, "this route takes "+allowed))
+}
+
+// WriteProblem sends err as a problem document.
+func WriteProblem(w http.ResponseWriter, err error) {
+	p := problemOf(err)
+	for name, values := range p.GetHeaders() {
+		w.Header()[name] = values
+	}
+	w.Header().Set("Content-Type", problemType)
+	w.WriteHeader(p.Status)
+	_ = json.NewEncoder(w).Encode(p) // fails only if the client has left
+}
+
+// BearerKey returns the key in a request's Authorization header, or "".
+func BearerKey(r *http.Request) string {
+	if scheme, key, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(key)
+	}
+	return ""
+}
+
+type actorKey struct{}
+
+// authenticate runs before a body is read.
+func (a *api) authenticate(ctx huma.Context, next func(huma.Context)) {
+	r, w := humago.Unwrap(ctx)
+	actor, err := a.service.Authenticate(ctx.Context(), BearerKey(r))
+	if err != nil {
+		WriteProblem(w, err)
+		return
+	}
+	next(huma.WithValue(ctx, actorKey{}, actor))
+}
+
+// register adds an operation that needs a key.
+func register[In, Out any](a *api, op huma.Operation, handle func(context.Context, manage.Actor, *In) (*Out, error)) {
+	op.MaxBodyBytes = maxBody
+	huma.Register(a.huma, op, func(ctx context.Context, in *In) (*Out, error) {
+		actor, _ := ctx.Value(actorKey{}).(manage.Actor)
+		out, err := handle(ctx, actor, in)
+		if err != nil {
+			return nil, problemOf(err)
+		}
+		return out, nil
+	})
+}

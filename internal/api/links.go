@@ -1,0 +1,95 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"reflect"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"hop/internal/manage"
+)
+
+// LinkRef names a link in a request. It is exported because huma reads only
+// exported fields.
+type LinkRef struct {
+	Code   string `path:"code" doc:"The link's name, with each / sent as %2F."`
+	Domain string `query:"domain" doc:"The short domain's host, if it is not the default one."`
+}
+
+func (r LinkRef) ref() manage.Ref { return manage.Ref{Domain: r.Domain, Code: r.Code} }
+
+type createInput struct {
+	IdempotencyKey string `header:"Idempotency-Key" doc:"Up to 255 bytes. For 24 hours, the same key and body return the same link."`
+	Body           manage.NewLink
+}
+
+type createOutput struct {
+	Location string `header:"Location" doc:"The link's address in this API."`
+	Body     *manage.Link
+}
+
+type patchInput struct {
+	LinkRef
+	Body manage.Patch
+}
+
+// reply is an answer that has only a body.
+type reply[T any] struct{ Body T }
+
+func replyWith[T any](body T, err error) (*reply[T], error) { return &reply[T]{body}, err }
+
+func (a *api) registerLinks() {
+	const oneLink = "/v1/links/{code}"
+	register(a, huma.Operation{
+		OperationID: "createLink", Method: http.MethodPost, Path: "/v1/links", DefaultStatus: http.StatusCreated,
+		Summary: "Create a link", Description: "The link is on disk, and works, when the answer arrives.",
+	}, func(ctx context.Context, actor manage.Actor, in *createInput) (*createOutput, error) {
+		l, err := a.service.Create(ctx, actor, in.Body, in.IdempotencyKey)
+		if err != nil {
+			return nil, err
+		}
+		return &createOutput{a.service.Base.Path + "/v1/links/" + url.PathEscape(l.Code), l}, nil
+	})
+	register(a, huma.Operation{
+		OperationID: "getLink", Method: http.MethodGet, Path: oneLink, Summary: "Read a link",
+	}, func(ctx context.Context, actor manage.Actor, in *LinkRef) (*reply[*manage.Link], error) {
+		return replyWith(a.service.Get(ctx, actor, in.ref()))
+	})
+	register(a, huma.Operation{
+		OperationID: "editLink", Method: http.MethodPatch, Path: oneLink,
+		Summary: "Edit a link", Description: "An absent field stays as it is, and null clears it.",
+	}, func(ctx context.Context, actor manage.Actor, in *patchInput) (*reply[*manage.Link], error) {
+		return replyWith(a.service.Edit(ctx, actor, in.ref(), in.Body))
+	})
+	register(a, huma.Operation{
+		OperationID: "deleteLink", Method: http.MethodDelete, Path: oneLink,
+		Summary: "Delete a link", Description: "The name stays taken and answers 410 for good.",
+	}, func(ctx context.Context, actor manage.Actor, in *LinkRef) (*struct{}, error) {
+		return nil, a.service.Delete(ctx, actor, in.ref())
+	})
+}
+
+// describeFields shows each field of a patch as its value or null.
+func describeFields(schemas huma.Registry) {
+	describeField[string](schemas)
+	describeField[[]string](schemas)
+	describeField[*time.Time](schemas)
+	describeField[int](schemas)
+	describeField[bool](schemas)
+}
+
+func describeField[T any](schemas huma.Registry) {
+	schemas.RegisterTypeAlias(reflect.TypeFor[manage.Field[T]](), reflect.TypeFor[orNull[T]]())
+}
+
+type orNull[T any] struct{}
+
+// Schema implements huma.SchemaProvider.
+func (orNull[T]) Schema(schemas huma.Registry) *huma.Schema {
+	schema := huma.SchemaFromType(schemas, reflect.TypeFor[T]())
+	schema.Nullable = true
+	return schema
+}

@@ -1,0 +1,77 @@
+package link
+
+import (
+	"bytes"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	neturl "net/url"
+	"strings"
+)
+
+// Base is the start of a domain's short URLs.
+type Base struct {
+	// URL has no trailing slash.
+	URL string
+	// Host is in ASCII and lower case. Port is empty for the scheme's default.
+	Host, Port string
+	// Path is empty or starts with a slash, and does not end with one.
+	Path string
+}
+
+// ParseBase reads a base URL such as https://example.com/go/.
+func ParseBase(raw string) (Base, error) {
+	t, err := Schemes{}.ParseTarget(raw)
+	if e, ok := errors.AsType[*Error](err); ok {
+		return Base{}, errors.New(e.Detail)
+	}
+	if t.Host == "" || strings.ContainsAny(t.URL, "?#") {
+		return Base{}, fmt.Errorf("%s must be an http or https URL without a query or fragment", t.URL)
+	}
+	return Base{
+		URL: strings.TrimRight(t.URL, "/"), Host: strings.TrimSuffix(t.Host, "."),
+		Port: t.Port, Path: strings.TrimRight(t.Path, "/"),
+	}, nil
+}
+
+// ShortURL returns the URL of the link with the given name.
+func (b Base) ShortURL(name string) string {
+	return b.URL + "/" + (&neturl.URL{Path: name}).EscapedPath()
+}
+
+// Local returns a request's path without the base's own path and without the
+// leading slash. A path outside the base is taken as it is, which serves
+// proxies that strip the prefix.
+func (b Base) Local(path []byte) []byte {
+	if n := len(b.Path); len(path) >= n && string(path[:n]) == b.Path && (len(path) == n || path[n] == '/') {
+		path = path[n:]
+	}
+	return bytes.TrimPrefix(path, []byte("/"))
+}
+
+// NameIn returns the name that a visit to t would ask for, if t is one of
+// this base's short URLs.
+func (b Base) NameIn(t Target) (name string, ok bool) {
+	if strings.TrimSuffix(t.Host, ".") != b.Host || t.Port != b.Port || !strings.HasPrefix(t.Path, b.Path+"/") {
+		return "", false
+	}
+	asked := TrimPasted(AppendUnescaped(nil, b.Local([]byte(t.Path))))
+	return string(asked), Possible(asked)
+}
+
+// AppendUnescaped appends a path to dst with its percent-escapes decoded. As
+// in a browser, a % that starts no escape stands for itself.
+func AppendUnescaped(dst, path []byte) []byte {
+	for i := 0; i < len(path); i++ {
+		var decoded [1]byte
+		if path[i] == '%' && i+2 < len(path) {
+			if _, err := hex.Decode(decoded[:], path[i+1:i+3]); err == nil {
+				dst = append(dst, decoded[0])
+				i += 2
+				continue
+			}
+		}
+		dst = append(dst, path[i])
+	}
+	return dst
+}

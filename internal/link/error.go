@@ -1,0 +1,58 @@
+package link
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Kind classifies an Error. The values are part of the API, where they appear
+// as the type of a problem document.
+type Kind string
+
+// The kinds of Error.
+const (
+	Invalid      Kind = "invalid"
+	Reserved     Kind = "reserved"
+	Unauthorized Kind = "unauthorized"
+	NotFound     Kind = "not-found"
+	Gone         Kind = "gone"
+	Taken        Kind = "alias-taken"
+	KeyReused    Kind = "idempotency-key-reused"
+	Unavailable  Kind = "unavailable"
+)
+
+// Error is a refusal that can be shown to the user who caused it.
+type Error struct {
+	Kind Kind
+	// Field names the input at fault, if one is.
+	Field string
+	// Detail names the cause and the way out.
+	Detail string
+	// Cause is for the operator's log only.
+	Cause error
+}
+
+// Errorf returns an Error with a formatted Detail.
+func Errorf(kind Kind, field, format string, args ...any) error {
+	return &Error{Kind: kind, Field: field, Detail: fmt.Sprintf(format, args...)}
+}
+
+func (e *Error) Error() string {
+	switch {
+	case e.Cause != nil:
+		return fmt.Sprintf("%s (%v)", e.Detail, e.Cause)
+	case e.Field != "":
+		return e.Field + ": " + e.Detail
+	}
+	return e.Detail
+}
+
+func (e *Error) Unwrap() error { return e.Cause }
+
+// KindOf returns the Kind of the Error in err's chain, or "".
+func KindOf(err error) Kind {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e.Kind
+	}
+	return ""
+}

@@ -1,0 +1,128 @@
+// Package link says what a link is: its target, its name and its state. It
+// does no I/O, and every other package may import it.
+package link
+
+import (
+	"net/http"
+	"time"
+)
+
+// ID identifies a link, a workspace or a domain. The low four bits name the
+// region that handed it out, so that no two regions can choose the same one.
+type ID = int64
+
+// The workspace and the domain that exist from the start.
+const (
+	DefaultWorkspace ID = 1
+	DefaultDomain    ID = 1
+)
+
+// Time is an instant in Unix milliseconds. Zero means "not set".
+type Time int64
+
+// At converts t, dropping what is finer than a millisecond.
+func At(t time.Time) Time { return Time(t.UnixMilli()) }
+
+// Now is the current Time.
+func Now() Time { return At(time.Now()) }
+
+// Add returns t+d.
+func (t Time) Add(d time.Duration) Time { return t + Time(d.Milliseconds()) }
+
+// UTC converts t back.
+func (t Time) UTC() time.Time { return time.UnixMilli(int64(t)).UTC() }
+
+// Route is the part of a link that a redirect needs. Caches share Routes
+// between goroutines, so one that has been handed over is never modified.
+type Route struct {
+	ID        ID
+	Workspace ID
+	Domain    ID
+	// Version grows with every write to the link.
+	Version   int64
+	Name      string
+	Target    string
+	StartsAt  Time
+	ExpiresAt Time
+	// Status is the redirect's HTTP status.
+	Status int
+	// Alias is true for a name that matches in any letter case.
+	Alias    bool
+	Disabled bool
+	Deleted  bool
+}
+
+// Link is everything that is stored about a link, apart from its clicks.
+type Link struct {
+	Route
+	Title     string
+	Tags      []string
+	CreatedAt Time
+	UpdatedAt Time
+}
+
+// State is what a visitor to a link meets.
+type State string
+
+// The states, of which a link has the first that applies.
+const (
+	Deleted   State = "deleted"
+	Disabled  State = "disabled"
+	Expired   State = "expired"
+	Scheduled State = "scheduled"
+	Active    State = "active"
+)
+
+// State returns the link's state at the given time.
+func (r *Route) State(now Time) State {
+	switch {
+	case r.Deleted:
+		return Deleted
+	case r.Disabled:
+		return Disabled
+	case r.ExpiresAt != 0 && now >= r.ExpiresAt:
+		return Expired
+	case now < r.StartsAt:
+		return Scheduled
+	}
+	return Active
+}
+
+// Permanent reports whether browsers may remember the redirect.
+func (r *Route) Permanent() bool {
+	return r.Status == http.StatusMovedPermanently || r.Status == http.StatusPermanentRedirect
+}
+
+// Key is what links are looked up by. Several links share a Key when their
+// names differ only in letter case; Match chooses among them.
+type Key struct {
+	Domain ID
+	Fold   string
+}
+
+// KeyOf returns the Key under which a name is found.
+func KeyOf(domain ID, name string) Key { return Key{domain, Fold(name)} }
+
+// Key returns the Key under which the link is found.
+func (r *Route) Key() Key { return KeyOf(r.Domain, r.Name) }
+
+// Match returns the index of the link that a name leads to, among those that
+// share the name's Key, or -1. An exact spelling wins over an alias.
+func Match(candidates []Route, name []byte) int {
+	alias := -1
+	for i := range candidates {
+		if candidates[i].Alias {
+			alias = i
+		} else if candidates[i].Name == string(name) {
+			return i
+		}
+	}
+	return alias
+}
+
+// Change says that a link was written, or may have been.
+type Change struct {
+	Key     Key
+	ID      ID
+	Version int64
+}

@@ -1,0 +1,124 @@
+package manage
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"net/http"
+	"reflect"
+	"time"
+
+	"hop/internal/link"
+)
+
+// Field is one field of a Patch. The zero Field leaves the link's value as it
+// is, and one that is set to a zero Value, as JSON null does, clears it.
+type Field[T any] struct {
+	Set   bool
+	Value T
+}
+
+// Set returns a Field that sets value.
+func Set[T any](value T) Field[T] { return Field[T]{true, value} }
+
+// UnmarshalJSON is called only for a field that is present.
+func (f *Field[T]) UnmarshalJSON(data []byte) error {
+	f.Set = true
+	return json.Unmarshal(data, &f.Value)
+}
+
+// MarshalJSON is the inverse of UnmarshalJSON.
+func (f Field[T]) MarshalJSON() ([]byte, error) { return json.Marshal(f.Value) }
+
+// Patch is a change to a link.
+type Patch struct {
+	URL            Field[string]     `json:"url,omitzero"`
+	Title          Field[string]     `json:"title,omitzero"`
+	Tags           Field[[]string]   `json:"tags,omitzero" doc:"Replaces all tags."`
+	StartsAt       Field[*time.Time] `json:"startsAt,omitzero"`
+	ExpiresAt      Field[*time.Time] `json:"expiresAt,omitzero" doc:"Clearing it revives an expired link."`
+	RedirectStatus Field[int]        `json:"redirectStatus,omitzero"`
+	Disabled       Field[bool]       `json:"disabled,omitzero" doc:"A disabled link answers 410."`
+}
+
+// apply validates p and makes its changes to l. It returns the new target, if
+// p has one.
+func (s *Service) apply(l *link.Link, p Patch) (target link.Target, err error) {
+	if p.URL.Set {
+		target, err = s.Schemes.ParseTarget(p.URL.Value)
+		l.Target = target.URL
+	}
+	if err == nil && p.Title.Set {
+		l.Title, err = link.ParseTitle(p.Title.Value)
+	}
+	if err == nil && p.Tags.Set {
+		l.Tags, err = link.ParseTags(p.Tags.Value)
+	}
+	if err == nil && p.StartsAt.Set {
+		l.StartsAt, err = link.ParseTime("startsAt", p.StartsAt.Value)
+	}
+	if err == nil && p.ExpiresAt.Set {
+		l.ExpiresAt, err = link.ParseTime("expiresAt", p.ExpiresAt.Value)
+	}
+	if p.RedirectStatus.Set {
+		l.Status = cmp.Or(p.RedirectStatus.Value, http.StatusFound)
+	}
+	if p.Disabled.Set {
+		l.Disabled = p.Disabled.Value
+	}
+	return target, cmp.Or(err, l.Check())
+}
+
+// Edit changes a link.
+func (s *Service) Edit(ctx context.Context, actor Actor, ref Ref, p Patch) (*Link, error) {
+	l, err := s.rewrite(ctx, actor, ref, func(l *link.Link) (link.Target, error) { return s.apply(l, p) })
+	if err != nil {
+		return nil, err
+	}
+	return s.view(l), nil
+}
+
+// Delete leaves a tombstone, which keeps the name and nothing that described
+// the link. Deleting a link twice is not an error.
+func (s *Service) Delete(ctx context.Context, actor Actor, ref Ref) error {
+	_, err := s.rewrite(ctx, actor, ref, func(l *link.Link) (link.Target, error) {
+		l.Deleted, l.Target, l.Title, l.Tags = true, "", "", nil
+		return link.Target{}, nil
+	})
+	if link.KindOf(err) == link.Gone {
+		return nil
+	}
+	return err
+}
+
+// rewrite stores what change makes of a link, starting over whenever another
+// write gets in first. change returns the new target, if it sets one.
+func (s *Service) rewrite(ctx context.Context, actor Actor, ref Ref, change func(*link.Link) (link.Target, error)) (*link.Link, error) {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	for {
+		old, err := s.find(ctx, actor, ref)
+		if err != nil {
+			return nil, err
+		}
+		l := *old
+		target, err := change(&l)
+		if err != nil {
+			return nil, err
+		}
+		if reflect.DeepEqual(&l, old) {
+			return old, nil
+		}
+		l.Version++
+		l.UpdatedAt = link.Now()
+		release, err := s.refuseLoop(ctx, &l.Route, target)
+		if err != nil {
+			return nil, err
+		}
+		stored, err := s.Store.Update(ctx, l)
+		release()
+		if stored || err != nil {
+			return &l, err
+		}
+	}
+}

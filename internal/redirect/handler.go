@@ -1,0 +1,86 @@
+package redirect
+
+import (
+	"bytes"
+	"time"
+
+	"github.com/valyala/fasthttp"
+
+	"hop/internal/link"
+)
+
+var (
+	cacheControl = []byte("Cache-Control")
+	location     = []byte("Location")
+	noStore      = []byte("no-store")
+	// Without a max-age a browser keeps a permanent redirect for ever, and no
+	// edit or takedown would reach it.
+	shortLived = []byte("private, max-age=90")
+)
+
+// Handler answers visitors.
+type Handler struct {
+	resolver *Resolver
+	metrics  *Metrics
+}
+
+// NewHandler returns a Handler for the links that resolver finds.
+func NewHandler(resolver *Resolver) *Handler {
+	return &Handler{resolver: resolver, metrics: resolver.metrics}
+}
+
+// Serve answers a request for path, which is still escaped and has no leading
+// slash. It does not allocate for a cached link with an ASCII name.
+func (h *Handler) Serve(ctx *fasthttp.RequestCtx, path []byte) {
+	start := time.Now()
+	h.answer(ctx, path, link.At(start))
+	h.metrics.answers[ctx.Response.StatusCode()].Inc()
+	h.metrics.duration.Observe(time.Since(start).Seconds())
+}
+
+func (h *Handler) answer(ctx *fasthttp.RequestCtx, path []byte, now link.Time) {
+	if !ctx.IsGet() && !ctx.IsHead() {
+		ctx.Response.Header.Set("Allow", "GET, HEAD")
+		wrongMethod.send(ctx)
+		return
+	}
+	if len(path) == 0 {
+		home.send(ctx)
+		return
+	}
+	if bytes.IndexByte(path, '%') >= 0 {
+		var buffer [link.MaxName]byte
+		path = link.AppendUnescaped(buffer[:0], path)
+	}
+	route, err := h.resolver.Resolve(link.DefaultDomain, link.TrimPasted(path), now)
+	if err != nil {
+		ctx.Response.Header.Set("Retry-After", "2")
+		unavailable.send(ctx)
+		return
+	}
+	if route == nil {
+		notFound.send(ctx)
+		return
+	}
+	switch route.State(now) {
+	case link.Active:
+		redirect(ctx, route)
+	case link.Scheduled:
+		notFound.send(ctx)
+	case link.Expired:
+		expired.send(ctx)
+	case link.Disabled, link.Deleted:
+		gone.send(ctx)
+	}
+}
+
+func redirect(ctx *fasthttp.RequestCtx, route *link.Route) {
+	header := &ctx.Response.Header
+	header.SetStatusCode(route.Status)
+	header.SetBytesK(location, route.Target)
+	if route.Permanent() {
+		header.SetCanonical(cacheControl, shortLived)
+	} else {
+		header.SetCanonical(cacheControl, noStore)
+	}
+}

@@ -1,0 +1,71 @@
+package server
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"net/http/pprof"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"github.com/valyala/fasthttp"
+
+	"hop/internal/api"
+	"hop/internal/link"
+	"hop/internal/redirect"
+)
+
+// handler sends each request down its lane. A link's path reaches the read
+// lane as it was sent: it never meets a mux that would clean it.
+func (n *node) handler() fasthttp.RequestHandler {
+	visitors, own := redirect.NewHandler(n.resolver), n.ownRoutes()
+	return func(ctx *fasthttp.RequestCtx) {
+		path := n.base.Local(ctx.URI().PathOriginal())
+		if first, _, _ := bytes.Cut(path, []byte("/")); link.OwnRoute(string(first)) {
+			bridge(ctx, own, path)
+		} else {
+			visitors.Serve(ctx, path)
+		}
+	}
+}
+
+func (n *node) ownRoutes() http.Handler {
+	text := func(body string) http.HandlerFunc {
+		return func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+			w.Header().Set("Cache-Control", "no-store")
+			_, _ = io.WriteString(w, body)
+		}
+	}
+	answers := promauto.With(n.metrics).NewCounterVec(prometheus.CounterOpts{
+		Name: "hop_api_answers_total", Help: "Answers of the API, by method and HTTP status.",
+	}, []string{"method", "code"})
+
+	mux := http.NewServeMux()
+	mux.Handle("/v1/", promhttp.InstrumentHandlerCounter(answers, api.New(n.service, n.version)))
+	mux.Handle("GET /healthz", text("ok\n"))
+	// A node that answers can redirect, if only from memory, and one that is
+	// starting or stopping takes no requests.
+	mux.Handle("GET /readyz", text("ok\n"))
+	mux.Handle("GET /metrics", n.withKey(promhttp.HandlerFor(n.metrics, promhttp.HandlerOpts{})))
+	mux.Handle("GET /metrics/profile", n.withKey(http.HandlerFunc(pprof.Profile)))
+	mux.Handle("GET /metrics/heap", n.withKey(pprof.Handler("heap")))
+	// Robots may follow links: that is how a target gets its previews and its rank.
+	mux.Handle("GET /robots.txt", text("User-agent: *\nDisallow: /admin/\nDisallow: /v1/\n"))
+	mux.HandleFunc("GET /favicon.ico", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Cache-Control", "max-age=86400")
+		w.WriteHeader(http.StatusNoContent)
+	})
+	return mux
+}
+
+func (n *node) withKey(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, err := n.service.Authenticate(r.Context(), api.BearerKey(r)); err != nil {
+			api.WriteProblem(w, err)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}

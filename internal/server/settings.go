@@ -1,0 +1,84 @@
+package server
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"hop/internal/datadir"
+	"hop/internal/link"
+	"hop/internal/mint"
+)
+
+// Settings declares each setting of `hop serve` once. Every flag is also an
+// environment variable: --base-url is HOP_BASE_URL.
+type Settings struct {
+	Listen         string     `default:"127.0.0.1:8080" placeholder:"HOST:PORT" help:"Address to listen on. One port serves everything (${default})."`
+	Data           string     `default:"${data}" type:"path" placeholder:"DIR" help:"Folder for the database and the admin key (${default})."`
+	BaseURL        string     `placeholder:"URL" help:"Start of every short URL, such as https://go.example.com. Changing it keeps every link (from --listen)."`
+	Region         int        `default:"0" help:"This region's slice of the code space, 0 to 15."`
+	CodeLength     int        `default:"7" help:"Length of generated codes, 5 to 10."`
+	Schemes        []string   `placeholder:"SCHEME" help:"URL schemes to allow besides http, https, mailto, tel and sms."`
+	CacheSize      Size       `default:"256MiB" help:"Memory for cached links."`
+	MaxConnections int        `default:"20000" help:"Connections held at once. Further ones get 503."`
+	LogLevel       slog.Level `default:"info" help:"Least level to log: debug, info, warn or error."`
+	LogFormat      string     `default:"text" enum:"text,json" help:"Format of the log on standard error: text or json."`
+
+	// AdminKey is no flag, because other users can read a command line.
+	AdminKey string `kong:"-"`
+}
+
+// Size is a number of bytes, written like 512MiB or 2GB.
+type Size uint64
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (s *Size) UnmarshalText(text []byte) error {
+	n, err := humanize.ParseBytes(string(text))
+	if err != nil || n < 1e6 || n > 1<<50 {
+		return fmt.Errorf("%q is not a size from 1MB to 1PiB; write it like 512MiB or 2GB", text)
+	}
+	*s = Size(n)
+	return nil
+}
+
+func (s *Settings) check() error {
+	switch {
+	case s.Region < 0 || s.Region >= link.Slices:
+		return fmt.Errorf("--region must be from 0 to %d", link.Slices-1)
+	case s.CodeLength < mint.MinLength || s.CodeLength > mint.MaxLength:
+		return fmt.Errorf("--code-length must be from %d to %d", mint.MinLength, mint.MaxLength)
+	case s.MaxConnections < 1:
+		return errors.New("--max-connections must be at least 1")
+	case s.AdminKey != "" && len(s.AdminKey) < datadir.MinAdminKey:
+		return fmt.Errorf("HOP_ADMIN_KEY must have at least %d characters; unset it to have one generated", datadir.MinAdminKey)
+	}
+	return nil
+}
+
+// localURL is where this machine reaches a server that is bound to addr.
+func (s *Settings) localURL(addr net.Addr) string {
+	host, _, _ := net.SplitHostPort(s.Listen)
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = "localhost"
+	}
+	_, port, _ := net.SplitHostPort(addr.String())
+	return "http://" + net.JoinHostPort(host, port)
+}
+
+func (s *Settings) base(addr net.Addr) (link.Base, error) {
+	if s.BaseURL == "" {
+		return link.ParseBase(s.localURL(addr))
+	}
+	base, err := link.ParseBase(s.BaseURL)
+	if err != nil {
+		return base, fmt.Errorf("--base-url: %w", err)
+	}
+	if first, _, _ := strings.Cut(strings.TrimPrefix(base.Path, "/"), "/"); link.OwnRoute(first) {
+		return base, fmt.Errorf("--base-url: /%s is one of hop's own routes; choose another path", first)
+	}
+	return base, nil
+}

@@ -1,0 +1,68 @@
+// Package store holds all SQL and all migrations. Its errors are link.Errors
+// of kind Unavailable when the database is at fault, so that an outage is never
+// mistaken for "not found".
+package store
+
+import (
+	"context"
+	"errors"
+
+	"hop/internal/link"
+)
+
+// sweepBatch bounds how long a sweep can hold up other writes.
+const sweepBatch int64 = 500
+
+// Store is the database. The two lanes have connections of their own, so that
+// neither can starve the other.
+type Store struct {
+	visitors engine // lookups for redirects
+	readers  engine // every other read
+	writer   *writer
+	lookups  int
+	onChange func([]link.Change)
+}
+
+// OnChange registers fn to hear of every link that this process writes, before
+// the write returns. It also hears of a write whose outcome is unknown. Call it
+// before the first write of a link.
+func (s *Store) OnChange(fn func([]link.Change)) { s.onChange = fn }
+
+func (s *Store) announce(changes []link.Change) {
+	if s.onChange != nil {
+		s.onChange(changes)
+	}
+}
+
+// Lookups is how many calls of Routes can usefully run at once.
+func (s *Store) Lookups() int { return s.lookups }
+
+// QueuedWrites is how many writes are waiting for their turn.
+func (s *Store) QueuedWrites() int { return len(s.writer.queue) }
+
+// Close finishes the queued writes and closes the database.
+func (s *Store) Close() {
+	s.visitors.close()
+	s.readers.close()
+	s.writer.close()
+}
+
+// read runs fn on a connection of the given pool.
+func read(ctx context.Context, pool engine, access access, fn func(session) error) error {
+	return explain(pool.use(ctx, access, fn))
+}
+
+// explain turns an outage into an error that can be shown to a user.
+func explain(err error) error {
+	if err == nil || link.KindOf(err) != "" {
+		return err
+	}
+	cause := sqliteOutage(err)
+	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
+		cause = "the database did not answer in time"
+	}
+	if cause == "" {
+		return err
+	}
+	return &link.Error{Kind: link.Unavailable, Detail: cause + "; try again shortly", Cause: err}
+}

@@ -1,0 +1,172 @@
+package store
+
+import (
+	"context"
+	"runtime"
+	"sync"
+	"time"
+
+	"hop/internal/link"
+)
+
+const (
+	// writeTimeout covers the wait in the queue and the commit.
+	writeTimeout = 1500 * time.Millisecond
+	queueLength  = 4096
+	// groupRows is the size at which a group takes no further job.
+	groupRows = 4096
+)
+
+// tx is a transaction of the write lane.
+type tx struct {
+	session
+	// changes are announced when the transaction ends.
+	changes []link.Change
+}
+
+// job is one write. It can be run again after a rollback.
+type job struct {
+	// Either creation or run is set. Creations are kept as data, so that all
+	// those of a group can share their statements.
+	creation *Creation
+	run      func(context.Context, *tx) error
+
+	deadline time.Time
+	done     chan error
+}
+
+// writer commits whatever has queued up during one commit as the next one, so
+// that many writes share the cost of a flush to disk.
+type writer struct {
+	pool     engine
+	announce func([]link.Change)
+	queue    chan *job
+	running  sync.WaitGroup
+
+	mu     sync.RWMutex // held to send on queue, and to close it
+	closed bool
+}
+
+func newWriter(pool engine, workers int, announce func([]link.Change)) *writer {
+	w := &writer{pool: pool, announce: announce, queue: make(chan *job, queueLength)}
+	for range workers {
+		w.running.Go(w.work)
+	}
+	return w
+}
+
+// write runs fn in a transaction and returns nil once that is on disk. After
+// an error fn may still be running, so what it sets must then not be read.
+func (s *Store) write(ctx context.Context, fn func(context.Context, *tx) error) error {
+	return s.writer.submit(ctx, &job{run: fn})
+}
+
+func (w *writer) submit(ctx context.Context, j *job) error {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	j.deadline, _ = ctx.Deadline()
+	j.done = make(chan error, 1)
+	if !w.enqueue(j) {
+		return link.Errorf(link.Unavailable, "", "too many writes are waiting, and this one was not made; try again shortly")
+	}
+	select {
+	case err := <-j.done:
+		return explain(err)
+	case <-ctx.Done():
+		return explain(ctx.Err())
+	}
+}
+
+func (w *writer) enqueue(j *job) bool {
+	w.mu.RLock()
+	defer w.mu.RUnlock()
+	if w.closed {
+		return false
+	}
+	select {
+	case w.queue <- j:
+		return true
+	default:
+		return false
+	}
+}
+
+func (w *writer) work() {
+	for first := range w.queue {
+		// Requests that have been read but not yet run get to join this group.
+		runtime.Gosched()
+		if group := w.gather(first); len(group) > 0 {
+			w.commit(group)
+		}
+	}
+}
+
+// gather takes what is waiting, except jobs whose callers have given up.
+func (w *writer) gather(j *job) (group []*job) {
+	now := time.Now()
+	for rows := 0; j != nil; {
+		if now.Before(j.deadline) {
+			group = append(group, j)
+			rows++
+			if j.creation != nil {
+				rows += len(j.creation.Links)
+			}
+		}
+		j = nil
+		if rows < groupRows {
+			select {
+			case j = <-w.queue:
+			default:
+			}
+		}
+	}
+	return group
+}
+
+// commit runs a group in one transaction. If a job fails for a reason of its
+// own, each runs again alone, so that it takes no other with it.
+func (w *writer) commit(group []*job) {
+	ctx, cancel := context.WithDeadline(context.Background(), group[len(group)-1].deadline)
+	defer cancel()
+	var t tx
+	var jobErr error
+	err := w.pool.use(ctx, atomic, func(s session) error {
+		t.session = s
+		jobErr = runGroup(ctx, &t, group)
+		return jobErr
+	})
+	if jobErr == nil && len(t.changes) > 0 {
+		// A commit that reports a failure may have happened all the same.
+		w.announce(t.changes)
+	}
+	if jobErr != nil && len(group) > 1 && ctx.Err() == nil {
+		for i := range group {
+			w.commit(group[i : i+1])
+		}
+		return
+	}
+	for _, j := range group {
+		j.done <- err
+	}
+}
+
+func runGroup(ctx context.Context, t *tx, group []*job) error {
+	var creations []*Creation
+	for _, j := range group {
+		if j.creation != nil {
+			creations = append(creations, j.creation)
+		} else if err := j.run(ctx, t); err != nil {
+			return err
+		}
+	}
+	return t.create(ctx, creations)
+}
+
+func (w *writer) close() {
+	w.mu.Lock()
+	w.closed = true
+	close(w.queue)
+	w.mu.Unlock()
+	w.running.Wait()
+	w.pool.close()
+}
