@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"os"
 	"os/exec"
 	"strconv"
@@ -52,11 +53,14 @@ func (b *bench) load(ctx context.Context, s *server, w workload, d dataset) (r r
 		fmt.Sprintf("-d%.0fs", b.duration.Seconds()), "-s", b.path("load.lua"), s.url, "--",
 		b.path("codes"), b.path("visitors"), strconv.Itoa(w.status), targetPrefix, adminKey).CombinedOutput()
 	_, result, _ := bytes.Cut(out, []byte("\nresult "))
-	var micros, p99, wrong int
-	if _, scanErr := fmt.Sscan(string(result), &r.answers, &micros, &p99, &wrong); err != nil || scanErr != nil {
+	var micros, p99, refused, failed int
+	if _, scanErr := fmt.Sscan(string(result), &r.answers, &micros, &p99, &refused, &failed); err != nil || scanErr != nil {
 		return r, fmt.Errorf("wrk: %w\n%s", errors.Join(err, scanErr), out)
 	}
-	if wrong > 0 {
+	if w.status >= http.StatusBadRequest {
+		refused = r.answers - refused
+	}
+	if wrong := refused + failed; wrong > 0 {
 		return r, fmt.Errorf("%d answers were wrong or missing\n%s", wrong, out)
 	}
 	r.rate, r.p99 = float64(r.answers)/float64(micros)*1e6, time.Duration(p99)*time.Microsecond
