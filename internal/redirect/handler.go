@@ -78,6 +78,9 @@ func redirect(ctx *fasthttp.RequestCtx, route *link.Route) {
 	header := &ctx.Response.Header
 	header.SetStatusCode(route.Status)
 	header.SetBytesK(location, route.Target)
+	if ctx.IsHead() {
+		header.SetContentLength(0) // fasthttp adds this only for GET
+	}
 	if route.Permanent() {
 		header.SetCanonical(cacheControl, shortLived)
 	} else {
