@@ -62,9 +62,12 @@ func (t *tx) create(ctx context.Context, creations []*Creation) error {
 		for _, p := range refused {
 			amend[p.of] = true
 			if l := p.of.Links[p.index]; !l.Alias {
-				if l.Name, err = p.of.Recode(); err != nil {
+				// A failure must leave the name as it is: the job may be run again.
+				code, err := p.of.Recode()
+				if err != nil {
 					return err
 				}
+				l.Name = code
 				pending = append(pending, pendingLink{p.of, p.index, l.Key()})
 			}
 		}
