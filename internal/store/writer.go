@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 
@@ -126,7 +127,8 @@ func (w *writer) gather(j *job) (group []*job) {
 // commit runs a group in one transaction. If a job fails for a reason of its
 // own, each runs again alone, so that it takes no other with it.
 func (w *writer) commit(group []*job) {
-	ctx, cancel := context.WithDeadline(context.Background(), group[len(group)-1].deadline)
+	latest := slices.MaxFunc(group, func(a, b *job) int { return a.deadline.Compare(b.deadline) })
+	ctx, cancel := context.WithDeadline(context.Background(), latest.deadline)
 	defer cancel()
 	var t tx
 	var jobErr error
