@@ -59,7 +59,7 @@ linters:
           list-mode: lax
           files: ["**/internal/**", "!**/internal/cli/**"]
           deny:
-            - pkg: hop/internal/cli
+            - pkg: hop/internal/cli$
               desc: only main imports cli
         server:
           list-mode: lax

@@ -73,7 +73,7 @@ func (b *bench) run(ctx context.Context, only string) error {
 	if out, err := exec.CommandContext(ctx, "go", "build", "-o", b.path("hop"), "hop/cmd/hop").CombinedOutput(); err != nil {
 		return fmt.Errorf("building hop: %w\n%s", err, out)
 	}
-	table := "| Work | hop a second | nginx a second | Ratio | Target | hop p99 | nginx p99 | Notes |\n|---|--:|--:|--:|--:|--:|--:|---|\n"
+	table := "| Work | hop a second | nginx a second | Ratio | Target | hop p99 | nginx p99 | Peak memory | Shown, folded after |\n|---|--:|--:|--:|--:|--:|--:|--:|--:|\n"
 	for _, w := range workloads {
 		if wanted.MatchString(w.name) {
 			line, err := b.measure(ctx, w)

@@ -7,9 +7,11 @@ import (
 	"log"
 	"net/http"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/dustin/go-humanize"
 )
@@ -20,6 +22,12 @@ func (b *bench) measure(ctx context.Context, w workload) (string, error) {
 	d, err := b.dataset(ctx, w.links)
 	if err != nil {
 		return "", err
+	}
+	// Each row starts without clicks.
+	for _, name := range []string{"clicks.db", "clicks.db-wal", "clicks.db-shm", "spool"} {
+		if err := os.RemoveAll(filepath.Join(d.dir, name)); err != nil {
+			return "", err
+		}
 	}
 	nginx, err := b.startNginx(ctx, d)
 	if err != nil {
@@ -34,6 +42,7 @@ func (b *bench) measure(ctx context.Context, w workload) (string, error) {
 
 	ruler := workload{pick: hot, status: http.StatusFound, reconnect: w.reconnect}
 	var ours, theirs []round
+	var shown, folded time.Duration
 	for i := range b.rounds {
 		n, err := b.load(ctx, nginx, ruler, d)
 		if err != nil {
@@ -47,8 +56,16 @@ func (b *bench) measure(ctx context.Context, w workload) (string, error) {
 		if b.profile && i == b.rounds-1 {
 			profiling.Go(func() { b.saveProfile(ctx, hop, w) })
 		}
+		before, err := hop.tally(ctx, w.status)
+		if err != nil {
+			return "", err
+		}
 		h, err := b.load(ctx, hop, w, d)
 		profiling.Wait()
+		if err == nil {
+			// This also keeps hop's background work out of nginx's next round.
+			shown, folded, err = hop.verify(ctx, w.status, before, h.answers)
+		}
 		if err != nil {
 			return "", err
 		}
@@ -58,10 +75,14 @@ func (b *bench) measure(ctx context.Context, w workload) (string, error) {
 	if err := checkTargets(ctx, hop, w, d); err != nil {
 		return "", err
 	}
+	caughtUp := ""
+	if w.status == http.StatusFound {
+		caughtUp = fmt.Sprintf("%.1f s, %.1f s", shown.Seconds(), folded.Seconds())
+	}
 	h, n := median(ours), median(theirs)
-	return fmt.Sprintf("| %s | %s | %s | %.2f | %g | %.2f ms | %.2f ms | %d MB |\n", w.name,
+	return fmt.Sprintf("| %s | %s | %s | %.2f | %g | %.2f ms | %.2f ms | %d MB | %s |\n", w.name,
 		humanize.Comma(int64(h.rate)), humanize.Comma(int64(n.rate)), h.rate/n.rate, w.target,
-		h.p99.Seconds()*1000, n.p99.Seconds()*1000, hop.peakMemory()), nil
+		h.p99.Seconds()*1000, n.p99.Seconds()*1000, hop.peakMemory(), caughtUp), nil
 }
 
 // median takes the rate and the p99 each from its own middle round.

@@ -39,6 +39,7 @@ func New(service *manage.Service, version string) http.Handler {
 	a := &api{huma: humago.New(mux, config), service: service}
 	a.huma.UseMiddleware(a.authenticate)
 	a.registerLinks()
+	a.registerStats()
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { noRoute(mux, w, r) })
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// curl labels a body as a form unless told otherwise. A browser never

@@ -15,7 +15,7 @@ import (
 // LinkRef names a link in a request. It is exported because huma reads only
 // exported fields.
 type LinkRef struct {
-	Code   string `path:"code" doc:"The link's name, with each / sent as %2F."`
+	Code   string `path:"code" doc:"The link's name or its whole short URL, with each / sent as %2F."`
 	Domain string `query:"domain" doc:"The short domain's host, if it is not the default one."`
 }
 
@@ -41,8 +41,9 @@ type reply[T any] struct{ Body T }
 
 func replyWith[T any](body T, err error) (*reply[T], error) { return &reply[T]{body}, err }
 
+const oneLink = "/v1/links/{code}"
+
 func (a *api) registerLinks() {
-	const oneLink = "/v1/links/{code}"
 	register(a, huma.Operation{
 		OperationID: "createLink", Method: http.MethodPost, Path: "/v1/links", DefaultStatus: http.StatusCreated,
 		Summary: "Create a link", Description: "The link is on disk, and works, when the answer arrives.",

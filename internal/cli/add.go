@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"regexp"
-	"strconv"
 	"time"
 	"unicode/utf8"
+
+	"github.com/xhit/go-str2duration/v2"
 
 	"hop/internal/manage"
 )
@@ -64,19 +64,9 @@ func (c *addCommand) Run(ctx context.Context, out io.Writer) error {
 // moment is a time as people type it. Without a zone it is local time.
 type moment struct{ time *time.Time }
 
-var days = regexp.MustCompile(`^(\d{1,5})([dw])$`)
-
 func (m *moment) UnmarshalText(raw []byte) error {
 	text := string(raw)
-	if parts := days.FindStringSubmatch(text); parts != nil {
-		n, _ := strconv.Atoi(parts[1])
-		if parts[2] == "w" {
-			n *= 7
-		}
-		m.time = new(time.Now().AddDate(0, 0, n))
-		return nil
-	}
-	if d, err := time.ParseDuration(text); err == nil {
+	if d, err := str2duration.ParseDuration(text); err == nil {
 		m.time = new(time.Now().Add(d))
 		return nil
 	}

@@ -28,6 +28,7 @@ const (
 type commands struct {
 	Serve   serveCommand   `cmd:"" help:"Run the server."`
 	Add     addCommand     `cmd:"" help:"Shorten a URL and print the short link."`
+	Stats   statsCommand   `cmd:"" help:"Show the clicks of a link, or of all links."`
 	Version versionCommand `cmd:"" help:"Print hop's version."`
 }
 

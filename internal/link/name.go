@@ -2,6 +2,7 @@ package link
 
 import (
 	"hash/crc32"
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -32,8 +33,11 @@ func Fold(name string) string {
 	}
 	name = strings.ReplaceAll(name, string(emojiStyle), "")
 	// Folding swaps the two cases of Cherokee, so lower-casing follows it.
-	return norm.NFC.String(strings.ToLower(cases.Fold().String(norm.NFD.String(name))))
+	return norm.NFC.String(turkishI.ReplaceAllString(strings.ToLower(cases.Fold().String(norm.NFD.String(name))), "i"))
 }
+
+// turkishI matches the dotless and the dotted i, whose capitals differ by language.
+var turkishI = regexp.MustCompile(`[iı]\x{307}+|ı`)
 
 // AppendFold appends Fold(name) to dst. It does not allocate for ASCII.
 func AppendFold(dst, name []byte) []byte {
@@ -113,7 +117,10 @@ func TrimPasted(name []byte) []byte {
 }
 
 func endsName(r rune) bool {
-	return startsSymbol(r) || r == '-' || r == '_' || r == '~' || unicode.IsMark(r) || unicode.Is(flagTags, r)
+	if r < utf8.RuneSelf {
+		return unicode.IsLetter(r) || unicode.IsDigit(r) || r == '-' || r == '_' || r == '~'
+	}
+	return startsSymbol(r) || unicode.IsMark(r) || unicode.Is(flagTags, r)
 }
 
 // startsSymbol reports whether r is a visible letter, digit or emoji.

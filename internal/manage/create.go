@@ -39,20 +39,26 @@ func (s *Service) Create(ctx context.Context, actor Actor, request NewLink, idem
 	if err != nil {
 		return nil, err
 	}
-	created, err := s.create(ctx, actor, request, once)
-	if created != nil {
-		return s.view(created), nil
-	}
-	// What was valid at the first try may not be now, such as an expiry that
-	// has passed, so a refusal is also checked against the key.
-	if once != nil && link.KindOf(err) != link.Unavailable {
-		if earlier, err := s.replay(ctx, actor, request, once); earlier != nil || err != nil {
-			return earlier, err
+	for {
+		created, err := s.create(ctx, actor, request, once)
+		if created != nil {
+			return s.view(created), nil
 		}
+		// What was valid at the first try may not be now, such as an expiry that
+		// has passed, so a refusal is also checked against the key.
+		if once != nil && link.KindOf(err) != link.Unavailable {
+			if earlier, err := s.replay(ctx, actor, request, once); earlier != nil || err != nil {
+				return earlier, err
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
+		// The request that held the key was refused, and has let go of it.
 	}
-	return nil, err
 }
 
+// create returns neither a link nor an error if the key is in use.
 func (s *Service) create(ctx context.Context, actor Actor, request NewLink, once *store.Once) (*link.Link, error) {
 	l, target, err := s.draft(actor, request)
 	if err != nil {
@@ -72,7 +78,7 @@ func (s *Service) create(ctx context.Context, actor Actor, request NewLink, once
 	}
 	defer release()
 	creation := &store.Creation{Links: []*link.Link{l}, Once: once, Recode: s.codeInHand}
-	if err := s.Store.Create(ctx, creation); err != nil {
+	if err := s.Store.Create(ctx, creation); err != nil || creation.Repeat {
 		return nil, err
 	}
 	if !creation.Stored[0] {

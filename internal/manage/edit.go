@@ -75,14 +75,14 @@ func (s *Service) Edit(ctx context.Context, actor Actor, ref Ref, p Patch) (*Lin
 	if err != nil {
 		return nil, err
 	}
-	return s.view(l), nil
+	return s.viewWithClicks(ctx, l)
 }
 
 // Delete leaves a tombstone, which keeps the name and nothing that described
 // the link. Deleting a link twice is not an error.
 func (s *Service) Delete(ctx context.Context, actor Actor, ref Ref) error {
 	_, err := s.rewrite(ctx, actor, ref, func(l *link.Link) (link.Target, error) {
-		l.Deleted, l.Target, l.Title, l.Tags = true, "", "", nil
+		bury(l)
 		return link.Target{}, nil
 	})
 	if link.KindOf(err) == link.Gone {
@@ -90,6 +90,8 @@ func (s *Service) Delete(ctx context.Context, actor Actor, ref Ref) error {
 	}
 	return err
 }
+
+func bury(l *link.Link) { l.Deleted, l.Target, l.Title, l.Tags = true, "", "", nil }
 
 // rewrite stores what change makes of a link, starting over whenever another
 // write gets in first. change returns the new target, if it sets one.

@@ -2,6 +2,7 @@ package manage
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"hop/internal/link"
@@ -10,7 +11,8 @@ import (
 // readTimeout bounds a read of one link.
 const readTimeout = 2 * time.Second
 
-// Ref names a link. An empty Domain is the default one.
+// Ref names a link. An empty Domain is the default one. Code may also be a
+// whole short URL.
 type Ref struct{ Domain, Code string }
 
 // Get returns a link.
@@ -19,13 +21,19 @@ func (s *Service) Get(ctx context.Context, actor Actor, ref Ref) (*Link, error) 
 	if err != nil {
 		return nil, err
 	}
-	return s.view(l), nil
+	return s.viewWithClicks(ctx, l)
 }
 
 // find returns one of the actor's links. Another workspace's does not exist.
 func (s *Service) find(ctx context.Context, actor Actor, ref Ref) (*link.Link, error) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
+	if strings.Contains(ref.Code, "://") {
+		target, _ := s.Schemes.ParseTarget(ref.Code)
+		if name, own := s.Base.NameIn(target); own {
+			ref.Code = name
+		}
+	}
 	domain, err := s.domain(ref.Domain)
 	var l *link.Link
 	if err == nil && link.Possible([]byte(ref.Code)) {

@@ -8,6 +8,7 @@ import (
 	"crypto/subtle"
 	"time"
 
+	"hop/internal/click"
 	"hop/internal/link"
 	"hop/internal/mint"
 	"hop/internal/store"
@@ -20,6 +21,7 @@ const writeTimeout = 1800 * time.Millisecond
 type Config struct {
 	Store   *store.Store
 	Minter  *mint.Minter
+	Clicks  *click.Ledger
 	Base    link.Base
 	Schemes link.Schemes
 }

@@ -1,8 +1,10 @@
 package manage
 
 import (
+	"context"
 	"time"
 
+	"hop/internal/click"
 	"hop/internal/link"
 )
 
@@ -20,6 +22,7 @@ type Link struct {
 	RedirectStatus int        `json:"redirectStatus"`
 	Disabled       bool       `json:"disabled"`
 	State          link.State `json:"state" enum:"active,scheduled,expired,disabled"`
+	Clicks         int64      `json:"clicks" doc:"All clicks by people so far."`
 	CreatedAt      time.Time  `json:"createdAt"`
 	UpdatedAt      time.Time  `json:"updatedAt"`
 }
@@ -36,6 +39,17 @@ func (s *Service) view(l *link.Link) *Link {
 		v.Alias = l.Name
 	}
 	return v
+}
+
+// viewWithClicks is view for a link that may have been visited.
+func (s *Service) viewWithClicks(ctx context.Context, l *link.Link) (v *Link, err error) {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	v = s.view(l)
+	if v.Clicks, err = s.Clicks.Total(ctx, click.RefOf(&l.Route)); err != nil {
+		return nil, err
+	}
+	return v, nil
 }
 
 func optionalTime(t link.Time) *time.Time {

@@ -7,6 +7,7 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"hop/internal/link"
+	"hop/internal/visitor"
 )
 
 var (
@@ -18,19 +19,27 @@ var (
 	shortLived = []byte("private, max-age=90")
 )
 
+// Recorder takes note of visits. It must not block, or keep the slices that it is given.
+type Recorder interface {
+	Click(connection uint64, route *link.Route, v visitor.Visit, now link.Time)
+	Unknown(connection uint64, domain link.ID, name []byte, v visitor.Visit, now link.Time)
+}
+
 // Handler answers visitors.
 type Handler struct {
 	resolver *Resolver
+	visitors *visitor.Reader
+	recorder Recorder
 	metrics  *Metrics
 }
 
 // NewHandler returns a Handler for the links that resolver finds.
-func NewHandler(resolver *Resolver) *Handler {
-	return &Handler{resolver: resolver, metrics: resolver.metrics}
+func NewHandler(resolver *Resolver, visitors *visitor.Reader, recorder Recorder) *Handler {
+	return &Handler{resolver: resolver, visitors: visitors, recorder: recorder, metrics: resolver.metrics}
 }
 
 // Serve answers a request for path, which is still escaped and has no leading
-// slash. It does not allocate for a cached link with an ASCII name.
+// slash, and which it may overwrite. It does not allocate for a cached link with an ASCII name.
 func (h *Handler) Serve(ctx *fasthttp.RequestCtx, path []byte) {
 	start := time.Now()
 	h.answer(ctx, path, link.At(start))
@@ -49,21 +58,24 @@ func (h *Handler) answer(ctx *fasthttp.RequestCtx, path []byte, now link.Time) {
 		return
 	}
 	if bytes.IndexByte(path, '%') >= 0 {
-		var buffer [link.MaxName]byte
-		path = link.AppendUnescaped(buffer[:0], path)
+		// Decoding never lengthens a path, so it can be done in place.
+		path = link.AppendUnescaped(path[:0], path)
 	}
-	route, err := h.resolver.Resolve(link.DefaultDomain, link.TrimPasted(path), now)
+	name := link.TrimPasted(path)
+	route, err := h.resolver.Resolve(link.DefaultDomain, name, now)
 	if err != nil {
 		ctx.Response.Header.Set("Retry-After", "2")
 		unavailable.send(ctx)
 		return
 	}
 	if route == nil {
+		h.recorder.Unknown(ctx.ConnID(), link.DefaultDomain, name, h.visitors.Read(ctx), now)
 		notFound.send(ctx)
 		return
 	}
 	switch route.State(now) {
 	case link.Active:
+		h.recorder.Click(ctx.ConnID(), route, h.visitors.Read(ctx), now)
 		redirect(ctx, route)
 	case link.Scheduled:
 		notFound.send(ctx)

@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/url"
 	"runtime/debug"
-	"time"
 
 	"github.com/valyala/fasthttp"
 
@@ -70,7 +69,7 @@ func respond(ctx *fasthttp.RequestCtx, write func(http.ResponseWriter)) {
 		}
 	}
 	if streaming {
-		ctx.SetBodyStream(&stream{w, ctx}, -1)
+		ctx.SetBodyStream(stream{w}, -1)
 	} else {
 		ctx.Response.SetBodyRaw(w.body.Bytes())
 	}
@@ -125,26 +124,19 @@ func (w *response) notePanic() {
 }
 
 // stream is the body of an answer that is still being written.
-type stream struct {
-	w   *response
-	ctx *fasthttp.RequestCtx
-}
+type stream struct{ w *response }
 
-func (s *stream) Read(p []byte) (int, error) {
+func (s stream) Read(p []byte) (int, error) {
 	for running := true; running && s.w.body.Len() == 0; {
 		_, running = s.w.resume()
 	}
 	if s.w.err != nil {
 		return 0, s.w.err
 	}
-	// The client must keep reading, but a long answer may take its time.
-	if err := s.ctx.Conn().SetWriteDeadline(time.Now().Add(writeTimeout)); err != nil {
-		return 0, err
-	}
 	return s.w.body.Read(p)
 }
 
-func (s *stream) Close() error {
+func (s stream) Close() error {
 	s.w.stop()
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"runtime"
 	"sync"
 	"syscall"
 	"time"
@@ -44,6 +45,8 @@ type direction struct {
 	n      int
 	errno  syscall.Errno
 }
+
+var oneCore = runtime.GOMAXPROCS(0) == 1
 
 // deadlineSlack is how much too early a wait may time out.
 const deadlineSlack = time.Second
@@ -132,6 +135,12 @@ func (c *leanConn) Read(p []byte) (int, error) {
 
 func (c *leanConn) Write(p []byte) (written int, err error) {
 	c.write.call = unix.SYS_SENDTO
+	if oneCore && c.poll != nil {
+		// The other requests that are ready run first. Then all the answers go
+		// out together, and neither our code nor the kernel's is pushed out of
+		// the processor's cache by the other.
+		runtime.Gosched()
+	}
 	for written < len(p) && err == nil {
 		var n int
 		n, err = c.transfer(&c.write, p[written:])

@@ -25,7 +25,7 @@ func leanPair(t *testing.T) (*leanConn, wire) {
 	accepted, err := l.Accept()
 	must(t, err)
 	t.Cleanup(func() { _ = accepted.Close() })
-	c := accepted.(*leanConn)
+	c := accepted.(*timedConn).Conn.(*leanConn)
 	must(t, unix.SetsockoptInt(c.fd, unix.SOL_SOCKET, unix.SO_SNDBUF, 64<<10))
 	wantNext(t, c, "hello")
 	return c, client

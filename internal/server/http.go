@@ -7,23 +7,16 @@ import (
 	"net"
 	"net/http"
 	"runtime/debug"
-	"time"
 
 	"github.com/valyala/fasthttp"
 
 	"hop/internal/api"
 )
 
-// What a client may ask of the server.
-const (
-	maxHeader    = 32 << 10
-	readTimeout  = 10 * time.Second
-	writeTimeout = 30 * time.Second
-	// idleTimeout is longer than that of common load balancers, so that they
-	// close a connection first and never send on one that is closing.
-	idleTimeout = 11 * time.Minute
-)
+// maxHeader is the most that a request line and its headers may take.
+const maxHeader = 32 << 10
 
+// newHTTPServer leaves timeouts to the connections that listen returns.
 func newHTTPServer(handler fasthttp.RequestHandler, maxConnections int) *fasthttp.Server {
 	return &fasthttp.Server{
 		Handler: func(ctx *fasthttp.RequestCtx) {
@@ -33,9 +26,6 @@ func newHTTPServer(handler fasthttp.RequestHandler, maxConnections int) *fasthtt
 		ErrorHandler:   refuseRequest,
 		Concurrency:    maxConnections,
 		ReadBufferSize: maxHeader,
-		ReadTimeout:    readTimeout,
-		WriteTimeout:   writeTimeout,
-		IdleTimeout:    idleTimeout,
 		// A body is read only by a handler that wants it, after the key is
 		// checked and up to that handler's limit.
 		StreamRequestBody:            true,

@@ -36,8 +36,11 @@ type patientListener struct {
 func (l *patientListener) Accept() (net.Conn, error) {
 	for {
 		c, err := l.Listener.Accept()
-		if err == nil || errors.Is(err, net.ErrClosed) {
-			return c, err
+		if err == nil {
+			return newTimedConn(c), nil
+		}
+		if errors.Is(err, net.ErrClosed) {
+			return nil, err
 		}
 		l.logging.Do(func() { slog.Error("cannot accept connections; check the limit on open files", "error", err) })
 		time.Sleep(10 * time.Millisecond)

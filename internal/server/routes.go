@@ -19,7 +19,7 @@ import (
 // handler sends each request down its lane. A link's path reaches the read
 // lane as it was sent: it never meets a mux that would clean it.
 func (n *node) handler() fasthttp.RequestHandler {
-	visitors, own := redirect.NewHandler(n.resolver), n.ownRoutes()
+	visitors, own := redirect.NewHandler(n.resolver, n.visitors, n.recorder), n.ownRoutes()
 	return func(ctx *fasthttp.RequestCtx) {
 		path := n.base.Local(ctx.URI().PathOriginal())
 		if first, _, _ := bytes.Cut(path, []byte("/")); link.OwnRoute(string(first)) {

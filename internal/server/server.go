@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"hop/internal/datadir"
-	"hop/internal/link"
 )
 
 // stopTimeout is how long a stop waits for requests that are under way.
@@ -23,10 +22,6 @@ const stopTimeout = 10 * time.Second
 func Run(ctx context.Context, settings Settings, version string, out io.Writer) error {
 	if err := settings.check(); err != nil {
 		return err
-	}
-	schemes, err := link.NewSchemes(settings.Schemes)
-	if err != nil {
-		return fmt.Errorf("--schemes: %w", err)
 	}
 	slog.SetDefault(newLogger(settings))
 
@@ -53,7 +48,7 @@ func Run(ctx context.Context, settings Settings, version string, out io.Writer) 
 	if err != nil {
 		return err
 	}
-	n, err := startNode(ctx, settings, base, schemes, version)
+	n, err := startNode(ctx, settings, base, version)
 	if err != nil {
 		return err
 	}

@@ -6,8 +6,10 @@ import (
 	"log/slog"
 	"net"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/xhit/go-str2duration/v2"
 
 	"hop/internal/datadir"
 	"hop/internal/link"
@@ -17,16 +19,23 @@ import (
 // Settings declares each setting of `hop serve` once. Every flag is also an
 // environment variable: --base-url is HOP_BASE_URL.
 type Settings struct {
-	Listen         string     `default:"127.0.0.1:8080" placeholder:"HOST:PORT" help:"Address to listen on. One port serves everything (${default})."`
-	Data           string     `default:"${data}" type:"path" placeholder:"DIR" help:"Folder for the database and the admin key (${default})."`
-	BaseURL        string     `placeholder:"URL" help:"Start of every short URL, such as https://go.example.com. Changing it keeps every link (from --listen)."`
-	Region         int        `default:"0" help:"This region's slice of the code space, 0 to 15."`
-	CodeLength     int        `default:"7" help:"Length of generated codes, 5 to 10."`
-	Schemes        []string   `placeholder:"SCHEME" help:"URL schemes to allow besides http, https, mailto, tel and sms."`
-	CacheSize      Size       `default:"256MiB" help:"Memory for cached links."`
-	MaxConnections int        `default:"20000" help:"Connections held at once. Further ones get 503."`
-	LogLevel       slog.Level `default:"info" help:"Least level to log: debug, info, warn or error."`
-	LogFormat      string     `default:"text" enum:"text,json" help:"Format of the log on standard error: text or json."`
+	Listen           string     `default:"127.0.0.1:8080" placeholder:"HOST:PORT" help:"Address to listen on. One port serves everything (${default})."`
+	Data             string     `default:"${data}" type:"path" placeholder:"DIR" help:"Folder for the database and the admin key (${default})."`
+	BaseURL          string     `placeholder:"URL" help:"Start of every short URL, such as https://go.example.com. Changing it keeps every link (from --listen)."`
+	Region           int        `default:"0" help:"This region's slice of the code space, 0 to 15."`
+	CodeLength       int        `default:"7" help:"Length of generated codes, 5 to 10."`
+	Schemes          []string   `placeholder:"SCHEME" help:"URL schemes to allow besides http, https, mailto, tel and sms."`
+	CacheSize        Size       `default:"256MiB" help:"Memory for cached links."`
+	TrustedProxies   []string   `default:"loopback" placeholder:"CIDR" help:"Peers whose forwarding headers are believed: addresses, ranges, loopback, private or none (${default})."`
+	CountryHeader    string     `placeholder:"NAME" help:"Header in which a trusted proxy gives the visitor's country, such as CF-IPCountry."`
+	GeoIP            string     `name:"geoip" type:"path" placeholder:"FILE" help:"An .mmdb file, for cities. Countries are built in."`
+	SpoolSize        Size       `default:"1GiB" help:"Disk space for clicks that wait for the database."`
+	ClickRetention   Duration   `default:"90d" help:"How long single clicks are kept; 0 keeps none. Statistics stay."`
+	ClickLogSize     Size       `default:"2GiB" help:"Database space for single clicks. Past it the oldest go."`
+	ExpiredRetention Duration   `default:"0" help:"Delete the targets and statistics of links this long after they expire; 0 never does."`
+	MaxConnections   int        `default:"20000" help:"Connections held at once. Further ones get 503."`
+	LogLevel         slog.Level `default:"info" help:"Least level to log: debug, info, warn or error."`
+	LogFormat        string     `default:"text" enum:"text,json" help:"Format of the log on standard error: text or json."`
 
 	// AdminKey is no flag, because other users can read a command line.
 	AdminKey string `kong:"-"`
@@ -42,6 +51,19 @@ func (s *Size) UnmarshalText(text []byte) error {
 		return fmt.Errorf("%q is not a size from 1MB to 1PiB; write it like 512MiB or 2GB", text)
 	}
 	*s = Size(n)
+	return nil
+}
+
+// Duration is a length of time, written like 90d or 36h.
+type Duration time.Duration
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (d *Duration) UnmarshalText(text []byte) error {
+	parsed, err := str2duration.ParseDuration(string(text))
+	if err != nil || parsed < 0 {
+		return fmt.Errorf("%q is not a length of time; write it like 90d or 36h", text)
+	}
+	*d = Duration(parsed)
 	return nil
 }
 

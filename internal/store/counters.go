@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"crypto/rand"
+	"fmt"
 )
 
 // Lease adds n to a counter and returns its previous value.
@@ -32,7 +33,7 @@ func (s *Store) Secret(ctx context.Context, name string) (secret [16]byte, err e
 		return err
 	}
 	// Reading first lets a node start, and redirect, when it cannot write.
-	err = read(ctx, s.readers, loose, func(c session) error { return find(ctx, c) })
+	err = run(ctx, s.readers, loose, func(c session) error { return find(ctx, c) })
 	if err == nil && value == nil {
 		err = s.write(ctx, func(ctx context.Context, t *tx) error {
 			fresh := make([]byte, len(secret))
@@ -47,4 +48,19 @@ func (s *Store) Secret(ctx context.Context, name string) (secret [16]byte, err e
 		copy(secret[:], value)
 	}
 	return secret, err
+}
+
+func saltName(day int64) string { return fmt.Sprintf("salt/%08d", day) }
+
+// Salt returns the secret under which a day's visitors are hashed.
+func (s *Store) Salt(ctx context.Context, day int64) ([16]byte, error) {
+	return s.Secret(ctx, saltName(day))
+}
+
+// DeleteSalts deletes the salts of the days before the given one.
+func (s *Store) DeleteSalts(ctx context.Context, before int64) error {
+	return s.write(ctx, func(ctx context.Context, t *tx) error {
+		_, err := exec(ctx, t, `DELETE FROM secrets WHERE name >= $1 AND name < $2`, saltName(0), saltName(before))
+		return err
+	})
 }

@@ -26,7 +26,7 @@ type Receipt struct {
 
 // Receipt returns what o's key was used for, or nil.
 func (s *Store) Receipt(ctx context.Context, o *Once) (receipt *Receipt, err error) {
-	err = read(ctx, s.readers, loose, func(c session) error {
+	err = run(ctx, s.readers, loose, func(c session) error {
 		var fingerprint []byte
 		var names string
 		found, err := queryRow(ctx, c, `SELECT fingerprint, names FROM idempotency_keys WHERE key = $1 AND expires_at > $2`,

@@ -82,7 +82,7 @@ func TestSweepDeletesExpiredKeysInBatches(t *testing.T) {
 			more, err := s.SweepIdempotencyKeys(t.Context(), 100)
 			must(t, err)
 			var left int
-			must(t, read(t.Context(), s.readers, loose, func(c session) error {
+			must(t, run(t.Context(), s.readers, loose, func(c session) error {
 				_, err := queryRow(t.Context(), c, `SELECT count(*) FROM idempotency_keys`, nil, &left)
 				return err
 			}))

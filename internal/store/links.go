@@ -9,7 +9,7 @@ import (
 
 const (
 	routeColumns = `id, workspace_id, version, exact, alias, target, status, starts_at, expires_at, disabled, deleted`
-	linkColumns  = routeColumns + `, title, tags, created_at, updated_at`
+	linkColumns  = routeColumns + `, domain_id, title, tags, created_at, updated_at`
 	byKey        = ` FROM links WHERE fold = $1 AND domain_id = $2`
 )
 
@@ -37,7 +37,7 @@ func scanRoute(from row, r *link.Route, more ...any) error {
 // Routes returns the links that have each key. It is the read lane's only query.
 func (s *Store) Routes(ctx context.Context, keys []link.Key) ([][]link.Route, error) {
 	found := make([][]link.Route, len(keys))
-	err := read(ctx, s.visitors, loose, func(c session) error {
+	err := run(ctx, s.visitors, loose, func(c session) error {
 		return c.queryEach(ctx, `SELECT `+routeColumns+byKey, listsOf(keys, keyArgs), func(i int, r row) error {
 			found[i] = append(found[i], link.Route{Domain: keys[i].Domain})
 			return scanRoute(r, &found[i][len(found[i])-1])
@@ -46,26 +46,39 @@ func (s *Store) Routes(ctx context.Context, keys []link.Key) ([][]link.Route, er
 	return found, err
 }
 
-// Link returns the link that a name leads to, tombstones included, or nil.
-func (s *Store) Link(ctx context.Context, domain link.ID, name string) (*link.Link, error) {
-	var links []*link.Link
-	var routes []link.Route
-	err := read(ctx, s.readers, loose, func(c session) error {
-		return c.queryEach(ctx, `SELECT `+linkColumns+byKey, []args{keyArgs(link.KeyOf(domain, name))}, func(_ int, r row) error {
-			l := &link.Link{Route: link.Route{Domain: domain}}
+// links returns the links that a query for linkColumns finds.
+func (s *Store) links(ctx context.Context, query string, lists ...args) (links []*link.Link, err error) {
+	err = run(ctx, s.readers, loose, func(c session) error {
+		return c.queryEach(ctx, query, lists, func(_ int, r row) error {
+			l := &link.Link{}
 			var tags string
-			err := scanRoute(r, &l.Route, &l.Title, &tags, (*int64)(&l.CreatedAt), (*int64)(&l.UpdatedAt))
+			err := scanRoute(r, &l.Route, &l.Domain, &l.Title, &tags, (*int64)(&l.CreatedAt), (*int64)(&l.UpdatedAt))
 			if tags != "" {
 				l.Tags = strings.Split(tags, "\n")
 			}
-			links, routes = append(links, l), append(routes, l.Route)
+			links = append(links, l)
 			return err
 		})
 	})
+	return links, err
+}
+
+// Link returns the link that a name leads to, tombstones included, or nil.
+func (s *Store) Link(ctx context.Context, domain link.ID, name string) (*link.Link, error) {
+	links, err := s.links(ctx, `SELECT `+linkColumns+byKey, keyArgs(link.KeyOf(domain, name)))
+	routes := make([]link.Route, len(links))
+	for i, l := range links {
+		routes[i] = l.Route
+	}
 	if i := link.Match(routes, []byte(name)); err == nil && i >= 0 {
 		return links[i], nil
 	}
 	return nil, err
+}
+
+// ExpiredLinks returns up to limit of the links that expired before the given time.
+func (s *Store) ExpiredLinks(ctx context.Context, before link.Time, limit int) ([]*link.Link, error) {
+	return s.links(ctx, `SELECT `+linkColumns+` FROM links WHERE expires_at > 0 AND expires_at < $1 LIMIT $2`, args{int64(before), int64(limit)})
 }
 
 // Update stores l in place of the version before it. It reports false, and

@@ -151,7 +151,7 @@ func TestSnapshotNeitherSeesNorBlocksAWrite(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, s *Store) {
 		mustCreate(t, s, nil, newCode(1, "a"))
 		var counts [2]int
-		must(t, read(t.Context(), s.readers, snapshot, func(c session) error {
+		must(t, run(t.Context(), s.readers, snapshot, func(c session) error {
 			const count = `SELECT count(*) FROM links`
 			_, before := queryRow(t.Context(), c, count, nil, &counts[0])
 			write := s.Create(t.Context(), creationOf(nil, newCode(2, "b")))

@@ -24,11 +24,15 @@ type dialect struct {
 	Postgres bool
 	// Bytes is the type of a byte string, and Name of text that compares by bytes.
 	Bytes, Name string
+	// Serial declares a primary key that the database counts up.
+	Serial string
 	// Clustered stores a table's rows in the order of its key, where that is a choice.
 	Clustered string
 }
 
-var sqliteDialect = dialect{goose: goose.DialectSQLite3, Bytes: "BLOB", Name: "TEXT", Clustered: "WITHOUT ROWID"}
+var sqliteDialect = dialect{
+	goose: goose.DialectSQLite3, Bytes: "BLOB", Name: "TEXT", Serial: "INTEGER PRIMARY KEY", Clustered: "WITHOUT ROWID",
+}
 
 // migrate brings a schema up to date, and refuses one from a later release.
 func migrate(ctx context.Context, db *sql.DB, d dialect, schema string) error {

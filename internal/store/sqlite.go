@@ -13,6 +13,8 @@ import (
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
+
+	"hop/internal/pace"
 )
 
 const (
@@ -24,17 +26,23 @@ const (
 
 // OpenSQLite opens the database in a folder, creating and migrating it as needed.
 func OpenSQLite(ctx context.Context, dir string) (*Store, error) {
-	path := filepath.Join(dir, "hop.db")
+	path, clicks := filepath.Join(dir, "hop.db"), filepath.Join(dir, "clicks.db")
 	if err := migrateSQLite(ctx, path, "links"); err != nil {
+		return nil, err
+	}
+	if err := migrateSQLite(ctx, clicks, "clicks"); err != nil {
 		return nil, err
 	}
 	readers := max(2, runtime.GOMAXPROCS(0))
 	s := &Store{
-		visitors: newSQLitePool(path, readers, false),
-		readers:  newSQLitePool(path, readers, false),
+		visitors: newSQLitePool(path, readers, linkReader),
+		readers:  newSQLitePool(path, readers, linkReader),
 		lookups:  readers,
+
+		clickWriter:  newSQLitePool(clicks, 1, clickWriter),
+		clickReaders: newSQLitePool(clicks, 2*readers, clickReader),
 	}
-	s.writer = newWriter(newSQLitePool(path, 1, true), 1, s.announce)
+	s.writer = newWriter(newSQLitePool(path, 1, linkWriter), 1, s.announce)
 	return s, nil
 }
 
@@ -44,7 +52,7 @@ func migrateSQLite(ctx context.Context, path, schema string) error {
 	if f, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
 		_ = f.Close()
 	}
-	db := openSQLiteFile(path, true)
+	db := openSQLiteFile(path, linkWriter)
 	defer db.Close()
 	if err := migrate(ctx, db, sqliteDialect, schema); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
@@ -52,16 +60,35 @@ func migrateSQLite(ctx context.Context, path, schema string) error {
 	return nil
 }
 
-func openSQLiteFile(path string, writable bool) *sql.DB {
-	pragmas := []string{"busy_timeout(500)", "query_only(1)", "cache_size(-8192)"}
-	if writable {
+// sqliteRole is what a connection is for.
+type sqliteRole struct {
+	writes bool
+	// cacheKiB is the size of its page cache.
+	cacheKiB int
+}
+
+var (
+	linkReader = sqliteRole{cacheKiB: 16 << 10}
+	linkWriter = sqliteRole{writes: true, cacheKiB: 32 << 10}
+	// Click rows are seldom read twice. A small cache also makes a large
+	// transaction write its pages as it goes, and not in one long stall at the end.
+	clickReader = sqliteRole{cacheKiB: 1 << 10}
+	clickWriter = sqliteRole{writes: true, cacheKiB: 512}
+)
+
+func openSQLiteFile(path string, role sqliteRole) *sql.DB {
+	pragmas := []string{"query_only(1)"}
+	if role.writes {
 		pragmas = []string{
-			"busy_timeout(500)", "journal_mode(WAL)", "synchronous(FULL)", "cache_size(-32768)", "temp_store(MEMORY)",
+			"journal_mode(WAL)", "synchronous(FULL)", "temp_store(MEMORY)",
+			// A deleted salt is overwritten, where that takes no extra write.
+			"secure_delete(FAST)",
 			// On macOS only this makes the drive empty its own cache.
 			"fullfsync(1)",
 			fmt.Sprintf("wal_autocheckpoint(%d)", checkpointPages), fmt.Sprintf("journal_size_limit(%d)", walLimit),
 		}
 	}
+	pragmas = append(pragmas, "busy_timeout(500)", fmt.Sprintf("cache_size(-%d)", role.cacheKiB))
 	name := url.URL{Path: filepath.ToSlash(path)}
 	db, err := sql.Open("sqlite", "file:"+name.EscapedPath()+"?"+url.Values{"_pragma": pragmas}.Encode())
 	if err != nil {
@@ -82,8 +109,8 @@ type sqliteConn struct {
 	statements map[string]*sql.Stmt
 }
 
-func newSQLitePool(path string, size int, writable bool) *sqlitePool {
-	p := &sqlitePool{db: openSQLiteFile(path, writable), path: path, idle: make(chan *sqliteConn, size)}
+func newSQLitePool(path string, size int, role sqliteRole) *sqlitePool {
+	p := &sqlitePool{db: openSQLiteFile(path, role), path: path, idle: make(chan *sqliteConn, size)}
 	for range size {
 		p.idle <- &sqliteConn{statements: map[string]*sql.Stmt{}}
 	}
@@ -167,8 +194,9 @@ func (c *sqliteConn) execEach(ctx context.Context, query string, lists []args) (
 	if err != nil {
 		return nil, err
 	}
-	changed := make([]int64, len(lists))
+	changed, pacer := make([]int64, len(lists)), pace.From(ctx)
 	for i, list := range lists {
+		pacer.Step()
 		result, err := statement.ExecContext(context.Background(), list...)
 		if err == nil {
 			changed[i], err = result.RowsAffected()
@@ -185,7 +213,9 @@ func (c *sqliteConn) queryEach(ctx context.Context, query string, lists []args, 
 	if err != nil {
 		return err
 	}
+	pacer := pace.From(ctx)
 	for i, list := range lists {
+		pacer.Step()
 		rows, err := statement.QueryContext(context.Background(), list...)
 		if err != nil {
 			return err

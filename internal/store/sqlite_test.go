@@ -86,7 +86,7 @@ func TestSQLiteRefusesANewerSchema(t *testing.T) {
 	dir := t.TempDir()
 	path := filepath.Join(dir, "hop.db")
 	must(t, migrateSQLite(t.Context(), path, "links"))
-	db := openSQLiteFile(path, true)
+	db := openSQLiteFile(path, linkWriter)
 	_, err := db.ExecContext(t.Context(), `INSERT INTO links_schema (version_id, is_applied) VALUES (9999, TRUE)`)
 	must(t, err)
 	must(t, db.Close())

@@ -19,6 +19,11 @@ type Store struct {
 	visitors engine // lookups for redirects
 	readers  engine // every other read
 	writer   *writer
+
+	clickWriter, clickReaders engine
+	// shared is set if other nodes may use the database.
+	shared bool
+
 	lookups  int
 	onChange func([]link.Change)
 }
@@ -44,11 +49,13 @@ func (s *Store) QueuedWrites() int { return len(s.writer.queue) }
 func (s *Store) Close() {
 	s.visitors.close()
 	s.readers.close()
+	s.clickReaders.close()
+	s.clickWriter.close()
 	s.writer.close()
 }
 
-// read runs fn on a connection of the given pool.
-func read(ctx context.Context, pool engine, access access, fn func(session) error) error {
+// run runs fn on a connection of the given pool.
+func run(ctx context.Context, pool engine, access access, fn func(session) error) error {
 	return explain(pool.use(ctx, access, fn))
 }
 

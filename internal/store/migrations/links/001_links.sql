@@ -1,7 +1,7 @@
 -- Times are Unix milliseconds, and 0 means "not set".
 
 CREATE TABLE secrets (
-    name  TEXT PRIMARY KEY,
+    name  {{.Name}} PRIMARY KEY,
     value {{.Bytes}} NOT NULL
 ) {{.Clustered}};
 
@@ -36,6 +36,8 @@ CREATE TABLE links (
     updated_at   BIGINT NOT NULL,
     {{if .Postgres}}PRIMARY KEY{{else}}UNIQUE{{end}} (fold, domain_id, exact)
 );
+
+CREATE INDEX links_by_expiry ON links (expires_at) WHERE expires_at > 0;
 
 CREATE TABLE idempotency_keys (
     -- A hash of the workspace and the key.

@@ -1,0 +1,103 @@
+package api
+
+import (
+	"context"
+	"encoding/csv"
+	"log/slog"
+	"net/http"
+	"reflect"
+	"strconv"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"hop/internal/click"
+	"hop/internal/manage"
+)
+
+type linkStatsInput struct {
+	LinkRef
+	click.Query
+}
+
+type statsInput struct {
+	Domain string `query:"domain" doc:"Only the links on this short domain."`
+	click.Query
+}
+
+type clicksInput struct {
+	LinkRef
+	click.LogQuery
+	Limit  int    `query:"limit" default:"100" doc:"Clicks on a page, up to 1,000."`
+	Format string `query:"format" enum:"json,csv" doc:"csv streams every click of the range, without pages. So does Accept: text/csv."`
+	Accept string `header:"Accept" hidden:"true"`
+}
+
+func (a *api) registerStats() {
+	register(a, huma.Operation{
+		OperationID: "getLinkStats", Method: http.MethodGet, Path: oneLink + "/stats", Summary: "Read a link's statistics",
+	}, func(ctx context.Context, actor manage.Actor, in *linkStatsInput) (*reply[*click.Stats], error) {
+		return replyWith(a.service.LinkStats(ctx, actor, in.ref(), in.Query))
+	})
+	register(a, huma.Operation{
+		OperationID: "getStats", Method: http.MethodGet, Path: "/v1/stats", Summary: "Read the workspace's statistics",
+	}, func(ctx context.Context, actor manage.Actor, in *statsInput) (*reply[*manage.Overview], error) {
+		return replyWith(a.service.Stats(ctx, actor, in.Domain, in.Query))
+	})
+	register(a, huma.Operation{
+		OperationID: "listClicks", Method: http.MethodGet, Path: oneLink + "/clicks", Summary: "List a link's single clicks, newest first",
+		Responses: map[string]*huma.Response{"200": {Description: "OK", Content: map[string]*huma.MediaType{
+			"application/json": {Schema: a.huma.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[manage.ClickPage](), true, "")},
+			"text/csv":         {Schema: &huma.Schema{Type: huma.TypeString}},
+		}}},
+	}, func(ctx context.Context, actor manage.Actor, in *clicksInput) (*huma.StreamResponse, error) {
+		return &huma.StreamResponse{Body: func(hc huma.Context) {
+			_, w := humago.Unwrap(hc)
+			if in.Format == "csv" || (in.Format == "" && strings.HasPrefix(in.Accept, "text/csv")) {
+				a.exportClicks(ctx, actor, in, w)
+			} else if page, err := a.service.ClickLog(ctx, actor, in.ref(), in.LogQuery, in.Limit); err != nil {
+				WriteProblem(w, err)
+			} else {
+				w.Header().Set("Content-Type", "application/json")
+				_ = huma.DefaultJSONFormat.Marshal(w, page) // fails only if the client has left
+			}
+		}}, nil
+	})
+}
+
+func (a *api) exportClicks(ctx context.Context, actor manage.Actor, in *clicksInput, w http.ResponseWriter) {
+	var out *csv.Writer
+	err := a.service.ExportClicks(ctx, actor, in.ref(), in.LogQuery, func(clicks []click.Click) error {
+		if out == nil {
+			w.Header().Set("Content-Type", "text/csv; charset=utf-8")
+			w.Header().Set("Content-Disposition", `attachment; filename="clicks.csv"`)
+			out = csv.NewWriter(w)
+			_ = out.Write([]string{"time", "bot", "country", "city", "device", "browser", "system", "referrer"})
+		}
+		for _, c := range clicks {
+			_ = out.Write([]string{ // a failure is kept for out.Error
+				c.Time.Format("2006-01-02T15:04:05.000Z07:00"), strconv.FormatBool(c.Bot),
+				c.Country, asText(c.City), c.Device, c.Browser, c.System, asText(c.Referrer),
+			})
+		}
+		out.Flush()
+		return out.Error()
+	})
+	switch {
+	case err == nil:
+	case out == nil:
+		WriteProblem(w, err)
+	default:
+		slog.Warn("an export of clicks broke off", "error", err)
+		panic(http.ErrAbortHandler)
+	}
+}
+
+// asText keeps a spreadsheet from reading a cell as a formula.
+func asText(cell string) string {
+	if cell != "" && strings.ContainsRune("=+-@\t\r", rune(cell[0])) {
+		return "'" + cell
+	}
+	return cell
+}

@@ -1,0 +1,130 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"hop/internal/click"
+	"hop/internal/manage"
+)
+
+type statsCommand struct {
+	Link     string `arg:"" optional:"" help:"A code or a whole short URL. Without one, all links."`
+	From     string `placeholder:"WHEN" help:"The first day, such as 2030-06-01, or an RFC 3339 time."`
+	To       string `placeholder:"WHEN" help:"The last day, or an RFC 3339 time."`
+	Interval string `default:"day" enum:"minute,hour,day" help:"What a column of the chart covers: minute, hour or day."`
+	TZ       string `default:"UTC" help:"The time zone, such as Europe/Paris."`
+	JSON     bool   `help:"Print everything as JSON."`
+	connection
+}
+
+func (*statsCommand) Help() string {
+	return `Examples:
+
+    hop stats menu
+    hop stats https://go.example.com/menu --interval hour --tz Europe/Paris`
+}
+
+func (c *statsCommand) Run(ctx context.Context, out io.Writer) error {
+	server, err := c.connect()
+	if err != nil {
+		return err
+	}
+	path, query := "/v1/stats", url.Values{"from": {c.From}, "to": {c.To}, "interval": {c.Interval}, "tz": {c.TZ}}
+	if c.Link != "" {
+		path = linkPath(c.Link) + "/stats"
+	}
+	stats, err := call[manage.Overview](ctx, server, http.MethodGet, path+"?"+query.Encode(), nil)
+	switch {
+	case err != nil:
+		return err
+	case !c.JSON:
+		return printStats(out, stats)
+	case c.Link != "":
+		return printJSON(out, stats.Stats)
+	}
+	return printJSON(out, stats)
+}
+
+// linkPath returns the API's path for a code or a short URL. The server takes
+// the latter apart, because only it knows its base URL.
+func linkPath(link string) string { return "/v1/links/" + url.PathEscape(link) }
+
+const (
+	chartHeight = 6
+	chartWidth  = 60
+	listLength  = 5
+)
+
+func printStats(out io.Writer, s manage.Overview) error {
+	fmt.Fprintf(out, "Clicks %s   Visitors %s   Robots %s\n\n", humanize.Comma(s.Clicks), humanize.Comma(s.Visitors), humanize.Comma(s.Bots))
+	printChart(out, s.Stats)
+	asShares := func(leaders []manage.Leader) (shares []click.Share) {
+		for _, l := range leaders {
+			shares = append(shares, click.Share{Name: l.Code, Clicks: l.Clicks})
+		}
+		return shares
+	}
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	for _, list := range []struct {
+		title  string
+		shares []click.Share
+	}{
+		{"Links", asShares(s.TopLinks)}, {"Referrers", s.Referrers}, {"Countries", s.Countries}, {"Cities", s.Cities},
+		{"Devices", s.Devices}, {"Browsers", s.Browsers}, {"Systems", s.Systems}, {"Not found", asShares(s.UnknownNames)},
+	} {
+		title := list.title
+		for _, share := range list.shares[:min(len(list.shares), listLength)] {
+			fmt.Fprintf(table, "%s\t%s\t%s\n", title, printable(share.Name), humanize.Comma(share.Clicks))
+			title = ""
+		}
+	}
+	return table.Flush()
+}
+
+// printChart draws the series as columns, summing neighbours if there are too many.
+func printChart(out io.Writer, s click.Stats) {
+	if len(s.Series) == 0 {
+		return
+	}
+	perColumn := (len(s.Series) + chartWidth - 1) / chartWidth
+	var columns []int64
+	for points := range slices.Chunk(s.Series, perColumn) {
+		var sum int64
+		for _, p := range points {
+			sum += p.Clicks
+		}
+		columns = append(columns, sum)
+	}
+	peak, width := max(slices.Max(columns), 1), min(chartWidth/len(columns), 4)
+	label, blocks := humanize.Comma(peak), []rune(" ▁▂▃▄▅▆▇█")
+	margin := strings.Repeat(" ", len(label))
+	for row := int64(chartHeight - 1); row >= 0; row-- {
+		line := label + " │"
+		for _, clicks := range columns {
+			// Rounding up keeps a single click visible.
+			eighths := (clicks*chartHeight*8+peak-1)/peak - row*8
+			line += strings.Repeat(string(blocks[min(max(eighths, 0), 8)]), width)
+		}
+		fmt.Fprintln(out, strings.TrimRight(line, " "))
+		label = margin
+	}
+	layout, unit := "2006-01-02 15:04", s.Interval
+	if s.Interval == "day" {
+		layout = time.DateOnly
+	}
+	if perColumn > 1 {
+		unit = fmt.Sprintf("%d %ss", perColumn, s.Interval)
+	}
+	fmt.Fprintf(out, "%s └%s\n%s  %s to %s (%s), by %s\n\n", margin, strings.Repeat("─", width*len(columns)), margin,
+		s.Series[0].Time.Format(layout), s.Series[len(s.Series)-1].Time.Format(layout), printable(s.TZ), printable(unit))
+}

@@ -1,0 +1,207 @@
+package click
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"hop/internal/link"
+	"hop/internal/store"
+)
+
+const (
+	// foldClicks is the size at which a part of the journal must be folded. It
+	// bounds what a link's statistics have to read there.
+	foldClicks = 1 << 17
+	// logChunk is how many single clicks a row holds at most.
+	logChunk = 4096
+)
+
+// Ledger is the clicks in the database.
+type Ledger struct {
+	Store  *store.Store
+	Region int
+	// Single clicks are kept for LogRetention, and within LogBytes.
+	LogRetention time.Duration
+	LogBytes     int64
+}
+
+// apply adds a batch in one transaction, unless it has been added before, and
+// returns the number of clicks added. floor is as for ClaimBatch.
+func (l *Ledger) apply(ctx context.Context, s *sheets, data []byte, floor int64, now link.Time) (added int64, err error) {
+	b, err := parseBatch(data)
+	if err != nil {
+		return 0, err
+	}
+	s.reset()
+	piles, err := workspacePiles(s, b.entries)
+	if err != nil {
+		return 0, err
+	}
+	entries := slices.DeleteFunc(b.entries, func(e store.JournalEntry) bool { return e.Part == unknownPart })
+	err = l.Store.WriteClicks(ctx, l.Region, func(tx store.Clicks) error {
+		if fresh, err := tx.ClaimBatch(ctx, b.id, floor); !fresh {
+			return err
+		}
+		for _, e := range entries {
+			added += e.Clicks
+		}
+		if err := tx.AppendJournal(ctx, entries, now); err != nil {
+			return err
+		}
+		return newRoller(s, tx, now).roll(ctx, piles)
+	})
+	return added, err
+}
+
+// workspacePiles sorts a batch's clicks by workspace and domain.
+func workspacePiles(s *sheets, entries []store.JournalEntry) (piles []pile, err error) {
+	var total int64
+	for _, e := range entries {
+		total += min(e.Clicks, int64(len(e.Data)))
+	}
+	s.decoded = slices.Grow(s.decoded[:0], int(total))
+	for _, e := range entries {
+		if s.decoded, err = s.decode(s.decoded, e.Data); err != nil {
+			return nil, err
+		}
+	}
+	var subjects []store.Subject
+	numbers, numberOf := map[[2]link.ID]int{}, make([]int, len(s.keys))
+	for id := value(1); int(id) < len(s.keys); id++ {
+		if s.pacer.Tick(int(id)); s.dimension(id) != target {
+			continue
+		}
+		ref := parseRef(s.name(id))
+		n, ok := numbers[[2]link.ID{ref.Workspace, ref.Domain}]
+		if !ok {
+			n, subjects = len(subjects), append(subjects, workspaceSubject(ref.Workspace, ref.Domain))
+			if numbers[[2]link.ID{ref.Workspace, ref.Domain}] = n; ref.Workspace == 0 {
+				subjects[n] = unknownSubject(ref.Domain)
+			}
+		}
+		numberOf[id] = n
+	}
+	for n, clicks := range s.groups(len(subjects), func(c *click) int { return numberOf[c.values[target]] }) {
+		piles = append(piles, pileOf(subjects[n], clicks))
+	}
+	return piles, nil
+}
+
+// fold moves the oldest clicks of a part from the journal into their links'
+// roll-ups, totals and log, in one transaction.
+func (l *Ledger) fold(ctx context.Context, s *sheets, b store.Backlog, now link.Time) error {
+	s.reset()
+	return l.Store.WriteClicks(ctx, l.Region, func(tx store.Clicks) error {
+		s.decoded = slices.Grow(s.decoded[:0], int(min(b.Clicks, foldClicks)))
+		err := tx.TakeJournal(ctx, b.Part, foldClicks, func(data []byte) (err error) {
+			s.decoded, err = s.decode(s.decoded, data)
+			return err
+		})
+		if err != nil || len(s.decoded) == 0 {
+			return err
+		}
+		var piles []pile
+		for id, clicks := range s.groups(len(s.keys), func(c *click) int { return int(c.values[target]) }) {
+			for i := range clicks {
+				clicks[i].values[target] = 0
+				s.pacer.Tick(i)
+			}
+			piles = append(piles, pileOf(parseRef(s.name(value(id))).subject(), clicks))
+			s.pacer.Tick(len(piles))
+		}
+		slices.SortFunc(piles, func(a, b pile) int { return cmp.Compare(a.ID, b.ID) })
+		return l.file(ctx, newRoller(s, tx, now), piles)
+	})
+}
+
+// file writes links' clicks to everywhere that they are kept.
+func (l *Ledger) file(ctx context.Context, r *roller, piles []pile) error {
+	var logged int64
+	for piles := range slices.Chunk(piles, 512) {
+		if err := r.roll(ctx, piles); err != nil {
+			return err
+		}
+		if err := r.tx.AddTotals(ctx, totals(piles)); err != nil {
+			return err
+		}
+		if l.LogRetention > 0 {
+			size, err := r.tx.AppendLog(ctx, logChunks(r.sheets, piles))
+			if err != nil {
+				return err
+			}
+			logged += size
+		}
+	}
+	return r.tx.GrowLog(ctx, logged)
+}
+
+func totals(piles []pile) (totals []store.Total) {
+	for _, p := range piles {
+		t := store.Total{Subject: p.Subject}
+		for _, r := range p.runs {
+			t.Clicks += people(r.clicks)
+		}
+		if t.Clicks > 0 {
+			totals = append(totals, t)
+		}
+	}
+	return totals
+}
+
+func people(clicks []click) (n int64) {
+	for i := range clicks {
+		if !clicks[i].bot {
+			n++
+		}
+	}
+	return n
+}
+
+func logChunks(s *sheets, piles []pile) (chunks []store.LogChunk) {
+	byTime := func(a, b click) int { return cmp.Compare(a.at, b.at) }
+	for _, quarter := range split(piles, store.Quarter) {
+		all := quarter.runs[0].clicks
+		if len(quarter.runs) > 1 {
+			all = joinRuns(nil, quarter.runs)
+		}
+		for clicks := range slices.Chunk(all, logChunk) {
+			chunks = append(chunks, store.LogChunk{
+				Bucket:  store.Bucket{Subject: quarter.Subject, Start: startOf(quarter.Start, store.Day)},
+				FirstAt: slices.MinFunc(clicks, byTime).at, LastAt: slices.MaxFunc(clicks, byTime).at,
+				Data: s.encode(sheetWithoutVisitors, clicks),
+			})
+			s.pacer.Step()
+		}
+	}
+	return chunks
+}
+
+// journaled calls visit with those of a link's clicks that have not been folded yet.
+func journaled(ctx context.Context, tx store.Clicks, s *sheets, ref LinkRef, visit func([]click)) error {
+	key := ref.appendKey(nil)
+	id := s.byKey(key)
+	var clicks []click
+	return tx.Journal(ctx, ref.part(), func(data []byte) (err error) {
+		if bytes.Contains(data, key) {
+			clicks, err = s.decode(clicks[:0], data)
+			visit(slices.DeleteFunc(clicks, func(c click) bool { return c.values[target] != id }))
+		}
+		return err
+	})
+}
+
+// Total returns the number of people's clicks that a link has ever had.
+func (l *Ledger) Total(ctx context.Context, ref LinkRef) (total int64, err error) {
+	err = l.Store.ReadClicks(ctx, func(tx store.Clicks) error {
+		stored, err := tx.Totals(ctx, []store.Subject{ref.subject()})
+		if err != nil {
+			return err
+		}
+		total = stored[0]
+		return journaled(ctx, tx, newSheets(nil), ref, func(clicks []click) { total += people(clicks) })
+	})
+	return total, err
+}

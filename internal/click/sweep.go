@@ -1,0 +1,52 @@
+package click
+
+import (
+	"context"
+	"math"
+
+	"hop/internal/link"
+	"hop/internal/store"
+)
+
+// Sweep deletes one batch each of old minutes and of old single clicks, and
+// reports whether there may be more. Statistics stay whole.
+func (l *Ledger) Sweep(ctx context.Context, now link.Time) (more bool, err error) {
+	err = l.Store.WriteClicks(ctx, l.Region, func(tx store.Clicks) error {
+		minutes, err := tx.SweepMinutes(ctx, minuteOf(now.Add(-minutesKept)))
+		if err != nil {
+			return err
+		}
+		more, err = tx.PruneLog(ctx, now.Add(-l.LogRetention), l.LogBytes)
+		more = more || minutes
+		return err
+	})
+	return more && err == nil, err
+}
+
+// Erase deletes a link's statistics and single clicks, a day to a transaction.
+// Its workspace's statistics keep counting them.
+func (l *Ledger) Erase(ctx context.Context, ref LinkRef) error {
+	subject := ref.subject()
+	days := map[store.Bucket][]store.Bucket{}
+	err := l.Store.ReadClicks(ctx, func(tx store.Clicks) error {
+		return tx.Days(ctx, []store.Subject{subject}, 0, math.MaxInt64, func(day store.Rollup) error {
+			quarters := days[day.Bucket]
+			// A day of few clicks is no tally, and has no quarters.
+			tally, _ := parseTally(day.Data)
+			err := tally.eachSlot(func(i int64, _ slot) {
+				quarters = append(quarters, store.Bucket{Subject: subject, Start: day.Start + i*store.Quarter})
+			})
+			days[day.Bucket] = quarters
+			return err
+		})
+	})
+	if err != nil {
+		return err
+	}
+	for day, quarters := range days {
+		if err := l.Store.WriteClicks(ctx, l.Region, func(tx store.Clicks) error { return tx.EraseDay(ctx, day, quarters) }); err != nil {
+			return err
+		}
+	}
+	return l.Store.WriteClicks(ctx, l.Region, func(tx store.Clicks) error { return tx.EraseTotal(ctx, subject) })
+}

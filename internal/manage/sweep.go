@@ -1,0 +1,38 @@
+package manage
+
+import (
+	"context"
+
+	"hop/internal/click"
+	"hop/internal/link"
+)
+
+const sweepLinks = 100
+
+// SweepExpired deletes one batch of the links that expired before the given
+// time, with their statistics, and reports whether there may be more.
+//
+// A link becomes a tombstone before its statistics go, so that one that is
+// revived meanwhile loses nothing. It keeps its expiry until they are gone, so
+// that a sweep that was interrupted finds it again.
+func (s *Service) SweepExpired(ctx context.Context, before link.Time) (more bool, err error) {
+	links, err := s.Store.ExpiredLinks(ctx, before, sweepLinks)
+	if err != nil {
+		return false, err
+	}
+	for _, l := range links {
+		if l.Deleted {
+			if err := s.Clicks.Erase(ctx, click.RefOf(&l.Route)); err != nil {
+				return false, err
+			}
+			l.ExpiresAt = 0
+		}
+		bury(l)
+		l.Version++
+		l.UpdatedAt = link.Now()
+		if _, err := s.Store.Update(ctx, *l); err != nil {
+			return false, err
+		}
+	}
+	return len(links) > 0, nil
+}

@@ -1,0 +1,164 @@
+package store
+
+import (
+	"context"
+
+	"hop/internal/link"
+)
+
+// Subject is what clicks are counted for.
+type Subject struct {
+	ID   int64
+	Name string
+}
+
+// Clicks is a transaction on the click tables. Those have connections of their
+// own, and on SQLite a file of their own, so they never hold up a link's write.
+type Clicks struct {
+	session session
+	region  int64
+	// locks is set where several transactions can write at once.
+	locks bool
+}
+
+// WriteClicks runs fn in a transaction that writes the given region's rows.
+func (s *Store) WriteClicks(ctx context.Context, region int, fn func(Clicks) error) error {
+	return run(ctx, s.clickWriter, atomic, func(c session) error { return fn(Clicks{c, int64(region), s.shared}) })
+}
+
+// ReadClicks runs fn on one consistent state of every region's rows.
+func (s *Store) ReadClicks(ctx context.Context, fn func(Clicks) error) error {
+	return run(ctx, s.clickReaders, snapshot, func(c session) error { return fn(Clicks{session: c}) })
+}
+
+// BatchID identifies a batch of clicks.
+type BatchID struct{ Spool, Sequence int64 }
+
+// ClaimBatch reports whether a batch is new, and records it as applied. It also
+// makes this the only transaction that is applying a batch. floor promises that
+// every batch of the spool below it has been applied or given up.
+func (c Clicks) ClaimBatch(ctx context.Context, id BatchID, floor int64) (bool, error) {
+	if err := c.lock(ctx, batchLock); err != nil {
+		return false, err
+	}
+	_, err := queryRow(ctx, c.session, `
+		INSERT INTO click_spools (spool, floor) VALUES ($1, $2)
+		ON CONFLICT (spool) DO UPDATE SET floor = CASE WHEN click_spools.floor > $2 THEN click_spools.floor ELSE $2 END
+		RETURNING floor`, args{id.Spool, floor}, &floor)
+	if err != nil || id.Sequence < floor {
+		return false, err
+	}
+	if _, err := exec(ctx, c.session, `DELETE FROM click_batches WHERE spool = $1 AND sequence < $2`, id.Spool, floor); err != nil {
+		return false, err
+	}
+	claimed, err := exec(ctx, c.session, `INSERT INTO click_batches (spool, sequence) VALUES ($1, $2) ON CONFLICT DO NOTHING`, id.Spool, id.Sequence)
+	return claimed == 1, err
+}
+
+// Applied reports which of the batches have been applied.
+func (c Clicks) Applied(ctx context.Context, ids []BatchID) ([]bool, error) {
+	applied := make([]bool, len(ids))
+	err := c.session.queryEach(ctx, `
+		SELECT 1 FROM click_batches WHERE spool = $1 AND sequence = $2
+		UNION ALL SELECT 1 FROM click_spools WHERE spool = $1 AND floor > $2`,
+		listsOf(ids, func(id BatchID) args { return args{id.Spool, id.Sequence} }),
+		func(i int, _ row) error {
+			applied[i] = true
+			return nil
+		})
+	return applied, err
+}
+
+// Keys of advisory locks. Those of the journal's parts follow partLocks.
+const (
+	migrationLock int64 = 0x686f7000_00000000 + iota // "hop"
+	batchLock
+	pruneLock
+	partLocks
+)
+
+// lock holds a lock until the transaction ends.
+func (c Clicks) lock(ctx context.Context, key int64) (err error) {
+	if c.locks {
+		_, err = exec(ctx, c.session, `SELECT pg_advisory_xact_lock($1)`, key)
+	}
+	return err
+}
+
+// JournalEntry holds clicks on the links of one part.
+type JournalEntry struct {
+	Part, Clicks int64
+	Data         []byte
+}
+
+// AppendJournal adds entries to the journal.
+func (c Clicks) AppendJournal(ctx context.Context, entries []JournalEntry, now link.Time) error {
+	_, err := c.session.execEach(ctx, `INSERT INTO click_journal (part, region, clicks, added_at, data) VALUES ($1, $2, $3, $4, $5)`,
+		listsOf(entries, func(e JournalEntry) args { return args{e.Part, c.region, e.Clicks, int64(now), e.Data} }))
+	return err
+}
+
+// Backlog is what one part of the journal holds.
+type Backlog struct {
+	Part, Clicks int64
+	Since        link.Time
+}
+
+// Backlogs returns those of the parts that hold clicks of a region.
+func (c Clicks) Backlogs(ctx context.Context, region, parts int) (backlogs []Backlog, err error) {
+	lists := make([]args, parts)
+	for part := range lists {
+		lists[part] = args{int64(part), int64(region)}
+	}
+	err = c.session.queryEach(ctx, `
+		SELECT CAST(SUM(clicks) AS BIGINT), MIN(added_at) FROM click_journal WHERE part = $1 AND region = $2 GROUP BY part`,
+		lists, func(part int, r row) error {
+			b := Backlog{Part: int64(part)}
+			err := r.Scan(&b.Clicks, (*int64)(&b.Since))
+			backlogs = append(backlogs, b)
+			return err
+		})
+	return backlogs, err
+}
+
+// TakeJournal removes a part's oldest entries, up to the one that reaches the
+// given number of clicks, and calls visit with the data of each. It also makes
+// this the only transaction that writes the rows of the part's links.
+func (c Clicks) TakeJournal(ctx context.Context, part, clicks int64, visit func([]byte) error) error {
+	if err := c.lock(ctx, partLocks+part); err != nil {
+		return err
+	}
+	var ids []args
+	err := c.session.queryEach(ctx, `SELECT id, clicks FROM click_journal WHERE part = $1 AND region = $2 ORDER BY added_at LIMIT 10000`,
+		[]args{{part, c.region}}, func(_ int, r row) error {
+			var id, n int64
+			err := r.Scan(&id, &n)
+			if clicks > 0 {
+				ids, clicks = append(ids, args{id}), clicks-n
+			}
+			return err
+		})
+	if err == nil {
+		err = c.blobs(ctx, `SELECT data FROM click_journal WHERE id = $1`, ids, func(_ int, data []byte) error { return visit(data) })
+	}
+	if err == nil {
+		_, err = c.session.execEach(ctx, `DELETE FROM click_journal WHERE id = $1`, ids)
+	}
+	return err
+}
+
+// Journal calls visit with the data of each entry of a part.
+func (c Clicks) Journal(ctx context.Context, part int64, visit func([]byte) error) error {
+	return c.blobs(ctx, `SELECT data FROM click_journal WHERE part = $1`, []args{{part}}, func(_ int, data []byte) error { return visit(data) })
+}
+
+// blobs runs a query whose only column is a byte string.
+func (c Clicks) blobs(ctx context.Context, query string, lists []args, visit func(i int, data []byte) error) error {
+	return c.session.queryEach(ctx, query, lists, func(i int, r row) error {
+		var data []byte
+		if err := r.Scan(&data); err != nil {
+			return err
+		}
+		return visit(i, data)
+	})
+}

@@ -1,0 +1,80 @@
+-- Package click defines what the data columns hold. Minutes count from the
+-- Unix epoch. A subject is what clicks are counted for; if it is a link, its
+-- name is the link's folded name, so that both can be kept on one shard.
+-- Each region writes only its own rows.
+
+-- Every batch of a spool below its floor has been applied.
+CREATE TABLE click_spools (
+    spool BIGINT PRIMARY KEY,
+    floor BIGINT NOT NULL
+);
+
+-- The batches at or above their spool's floor that have been applied.
+CREATE TABLE click_batches (
+    spool    BIGINT NOT NULL,
+    sequence BIGINT NOT NULL,
+    PRIMARY KEY (spool, sequence)
+) {{.Clustered}};
+
+-- Clicks that are not yet in their links' rows. Each link belongs to one part.
+CREATE TABLE click_journal (
+    id       {{.Serial}},
+    part     BIGINT NOT NULL,
+    region   BIGINT NOT NULL,
+    clicks   BIGINT NOT NULL,
+    added_at BIGINT NOT NULL,
+    data     {{.Bytes}} NOT NULL
+);
+
+CREATE INDEX click_journal_by_part ON click_journal (part, region, added_at, clicks);
+
+CREATE TABLE click_totals (
+    subject BIGINT NOT NULL,
+    name    {{.Name}} NOT NULL,
+    region  BIGINT NOT NULL,
+    clicks  BIGINT NOT NULL,
+    PRIMARY KEY (subject, name, region)
+) {{.Clustered}};
+
+-- Roll-ups of UTC days, in an order that makes a subject's history one range.
+CREATE TABLE click_days (
+    subject BIGINT NOT NULL,
+    name    {{.Name}} NOT NULL,
+    span    BIGINT NOT NULL,
+    start   BIGINT NOT NULL,
+    region  BIGINT NOT NULL,
+    data    {{.Bytes}} NOT NULL,
+    PRIMARY KEY (subject, name, span, start, region)
+);
+
+-- Roll-ups of quarter hours and minutes, in an order that keeps those that are
+-- being written, and those that are due to be swept, together.
+CREATE TABLE click_slices (
+    subject BIGINT NOT NULL,
+    name    {{.Name}} NOT NULL,
+    span    BIGINT NOT NULL,
+    start   BIGINT NOT NULL,
+    region  BIGINT NOT NULL,
+    data    {{.Bytes}} NOT NULL,
+    PRIMARY KEY (span, start, subject, name, region)
+);
+
+-- Single clicks. A row holds clicks on one link within one quarter hour.
+CREATE TABLE click_log (
+    id      {{.Serial}},
+    day     BIGINT NOT NULL,
+    subject BIGINT NOT NULL,
+    name    {{.Name}} NOT NULL,
+    region  BIGINT NOT NULL,
+    first_at BIGINT NOT NULL,
+    last_at BIGINT NOT NULL,
+    data    {{.Bytes}} NOT NULL
+);
+
+CREATE INDEX click_log_by_link ON click_log (day, subject, last_at, first_at);
+
+-- The space that click_log takes.
+CREATE TABLE click_log_size (
+    region BIGINT PRIMARY KEY,
+    bytes  BIGINT NOT NULL
+);

@@ -1,0 +1,135 @@
+package store
+
+import (
+	"context"
+)
+
+// Spans of roll-ups, in minutes.
+const (
+	Minute  int64 = 1
+	Quarter int64 = 15
+	Day     int64 = 1440
+)
+
+// Bucket is a stretch of a subject's time, named by its first minute.
+type Bucket struct {
+	Subject
+	Start int64
+}
+
+// Rollup is the data of a bucket.
+type Rollup struct {
+	Bucket
+	Data []byte
+}
+
+const byBucket = ` WHERE subject = $1 AND name = $2 AND span = $3 AND start = $4`
+
+func rollupTable(span int64) string {
+	if span == Day {
+		return "click_days"
+	}
+	return "click_slices"
+}
+
+// OwnRollups returns what this region has stored for each bucket, or nil.
+func (c Clicks) OwnRollups(ctx context.Context, span int64, buckets []Bucket) ([][]byte, error) {
+	stored := make([][]byte, len(buckets))
+	err := c.blobs(ctx, `SELECT data FROM `+rollupTable(span)+byBucket+` AND region = $5`,
+		listsOf(buckets, func(b Bucket) args { return args{b.ID, b.Name, span, b.Start, c.region} }),
+		func(i int, data []byte) error {
+			stored[i] = data
+			return nil
+		})
+	return stored, err
+}
+
+// PutRollups stores this region's roll-ups.
+func (c Clicks) PutRollups(ctx context.Context, span int64, rollups []Rollup) error {
+	_, err := c.session.execEach(ctx, `
+		INSERT INTO `+rollupTable(span)+` (subject, name, span, start, region, data) VALUES ($1, $2, $3, $4, $5, $6)
+		ON CONFLICT (subject, name, span, start, region) DO UPDATE SET data = excluded.data`,
+		listsOf(rollups, func(r Rollup) args { return args{r.ID, r.Name, span, r.Start, c.region, r.Data} }))
+	return err
+}
+
+// Rollups calls visit with what each region has stored for the buckets.
+func (c Clicks) Rollups(ctx context.Context, span int64, buckets []Bucket, visit func(Rollup) error) error {
+	return c.blobs(ctx, `SELECT data FROM `+rollupTable(span)+byBucket,
+		listsOf(buckets, func(b Bucket) args { return args{b.ID, b.Name, span, b.Start} }),
+		func(i int, data []byte) error { return visit(Rollup{buckets[i], data}) })
+}
+
+// Days calls visit with the subjects' roll-ups of the days that start in [from, to).
+func (c Clicks) Days(ctx context.Context, subjects []Subject, from, to int64, visit func(Rollup) error) error {
+	return c.session.queryEach(ctx, `
+		SELECT start, data FROM click_days WHERE subject = $1 AND name = $2 AND span = $3 AND start >= $4 AND start < $5`,
+		listsOf(subjects, func(s Subject) args { return args{s.ID, s.Name, Day, from, to} }),
+		func(i int, r row) error {
+			day := Rollup{Bucket: Bucket{Subject: subjects[i]}}
+			if err := r.Scan(&day.Start, &day.Data); err != nil {
+				return err
+			}
+			return visit(day)
+		})
+}
+
+// SweepMinutes deletes one batch of the minutes before the given one, and
+// reports whether there may be more.
+func (c Clicks) SweepMinutes(ctx context.Context, before int64) (more bool, err error) {
+	if err := c.lock(ctx, pruneLock); err != nil {
+		return false, err
+	}
+	deleted, err := exec(ctx, c.session, `
+		DELETE FROM click_slices WHERE (span, start, subject, name, region) IN (
+			SELECT span, start, subject, name, region FROM click_slices WHERE span = $1 AND start < $2 AND region = $3 LIMIT $4)`,
+		Minute, before, c.region, sweepBatch)
+	return deleted == sweepBatch, err
+}
+
+// Total is a number of people's clicks.
+type Total struct {
+	Subject
+	Clicks int64
+}
+
+// AddTotals adds to the links' totals.
+func (c Clicks) AddTotals(ctx context.Context, totals []Total) error {
+	_, err := c.session.execEach(ctx, `
+		INSERT INTO click_totals (subject, name, region, clicks) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (subject, name, region) DO UPDATE SET clicks = click_totals.clicks + excluded.clicks`,
+		listsOf(totals, func(t Total) args { return args{t.ID, t.Name, c.region, t.Clicks} }))
+	return err
+}
+
+// Totals returns each subject's total over all regions.
+func (c Clicks) Totals(ctx context.Context, subjects []Subject) ([]int64, error) {
+	totals := make([]int64, len(subjects))
+	err := c.session.queryEach(ctx, `SELECT clicks FROM click_totals WHERE subject = $1 AND name = $2`,
+		listsOf(subjects, func(s Subject) args { return args{s.ID, s.Name} }), func(i int, r row) error {
+			var clicks int64
+			err := r.Scan(&clicks)
+			totals[i] += clicks
+			return err
+		})
+	return totals, err
+}
+
+// EraseDay deletes a link's single clicks and roll-ups of one day, given the
+// day's quarters that have any. Its minutes are left to SweepMinutes.
+func (c Clicks) EraseDay(ctx context.Context, day Bucket, quarters []Bucket) error {
+	for span, buckets := range map[int64][]Bucket{Day: {day}, Quarter: quarters} {
+		lists := listsOf(buckets, func(b Bucket) args { return args{b.ID, b.Name, span, b.Start} })
+		if _, err := c.session.execEach(ctx, `DELETE FROM `+rollupTable(span)+byBucket, lists); err != nil {
+			return err
+		}
+	}
+	_, err := c.deleteLog(ctx, `day = $1 AND subject = $2 AND name = $3`, day.Start, day.ID, day.Name)
+	return err
+}
+
+// EraseTotal deletes a link's total.
+func (c Clicks) EraseTotal(ctx context.Context, s Subject) error {
+	_, err := exec(ctx, c.session, `DELETE FROM click_totals WHERE subject = $1 AND name = $2`, s.ID, s.Name)
+	return err
+}

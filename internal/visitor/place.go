@@ -1,0 +1,94 @@
+package visitor
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"net/netip"
+	"os"
+
+	"github.com/oschwald/maxminddb-golang/v2"
+	"github.com/phuslu/iploc"
+)
+
+const (
+	maxGeoIPFile = 1 << 30
+	maxPlaces    = 1 << 15
+)
+
+// Place is where a visitor is. Country is an ISO 3166-1 code. What is not
+// known is empty.
+type Place struct{ Country, City string }
+
+// Atlas finds places. The zero Atlas knows countries only. It is not safe for
+// concurrent use.
+type Atlas struct {
+	cities *maxminddb.Reader
+	// places holds decoded records, by their offset in the file.
+	places map[uintptr]Place
+}
+
+// OpenAtlas reads a MaxMind database. The file is copied into memory, because
+// a mapped one would crash the process when an updater overwrites it.
+func OpenAtlas(path string) (Atlas, error) {
+	if info, err := os.Stat(path); err == nil && info.Size() > maxGeoIPFile {
+		return Atlas{}, fmt.Errorf("%s is larger than the limit of 1 GiB", path)
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return Atlas{}, err
+	}
+	cities, err := maxminddb.OpenBytes(data)
+	if err != nil {
+		return Atlas{}, fmt.Errorf("%s is not a whole, unpacked .mmdb file: %w", path, err)
+	}
+	return Atlas{cities, map[uintptr]Place{}}, nil
+}
+
+// Find believes a CDN's country first, then the file, then the built-in table.
+func (a Atlas) Find(address netip.Addr, cdnCountry []byte) Place {
+	p := a.lookUp(address)
+	if len(cdnCountry) == 2 {
+		if country := isoCountry(string(bytes.ToUpper(cdnCountry))); country != "" && country != p.Country {
+			return Place{Country: country}
+		}
+	}
+	if p.Country == "" && address.IsValid() {
+		p.Country = isoCountry(iploc.IPCountry(address))
+	}
+	return p
+}
+
+func (a Atlas) lookUp(address netip.Addr) Place {
+	if a.cities == nil || !address.IsValid() {
+		return Place{}
+	}
+	result := a.cities.Lookup(address)
+	if !result.Found() {
+		return Place{}
+	}
+	p, ok := a.places[result.Offset()]
+	if !ok {
+		// A record that is damaged, or laid out in another way, leaves the place unknown.
+		var country, plainCountry, city, plainCity string
+		_ = result.DecodePath(&country, "country", "iso_code")
+		_ = result.DecodePath(&plainCountry, "country_code")
+		_ = result.DecodePath(&city, "city", "names", "en")
+		_ = result.DecodePath(&plainCity, "city")
+		p = Place{isoCountry(cmp.Or(country, plainCountry)), cmp.Or(city, plainCity)}
+		if len(a.places) >= maxPlaces {
+			clear(a.places)
+		}
+		a.places[result.Offset()] = p
+	}
+	return p
+}
+
+// isoCountry drops the codes that stand for "unknown", Tor or a continent.
+func isoCountry(code string) string {
+	capital := func(c byte) bool { return 'A' <= c && c <= 'Z' }
+	if len(code) != 2 || !capital(code[0]) || !capital(code[1]) || code == "ZZ" || code == "XX" || code == "EU" || code == "AP" {
+		return ""
+	}
+	return code
+}

@@ -1,0 +1,30 @@
+package visitor
+
+import "bytes"
+
+const maxHost = 253
+
+// AppendReferrerHost appends the host of a Referer header, in lower case and
+// without "www.". The rest of the URL may be private, and is never kept. For
+// something that is no host it appends nothing.
+func AppendReferrerHost(dst, referrer []byte) []byte {
+	_, rest, _ := bytes.Cut(referrer, []byte("://"))
+	start := len(dst)
+scan:
+	for _, c := range rest {
+		switch {
+		case 'a' <= c && c <= 'z', c == '.', '0' <= c && c <= '9', c == '-', c == '_':
+			dst = append(dst, c)
+		case 'A' <= c && c <= 'Z':
+			dst = append(dst, c+'a'-'A')
+		case c == '/', c == ':', c == '?', c == '#':
+			break scan
+		default:
+			return dst[:start]
+		}
+		if len(dst)-start > maxHost {
+			return dst[:start]
+		}
+	}
+	return append(dst[:start], bytes.TrimSuffix(bytes.TrimPrefix(dst[start:], []byte("www.")), []byte("."))...)
+}
