@@ -34,6 +34,8 @@ type spool struct {
 	mu    sync.Mutex // guards what follows
 	files []spooled  // those of one spool id in the order of their sequence
 	bytes int64
+	// sent has the queue's id for each batch that has been sent there.
+	sent map[store.BatchID]string
 }
 
 // spooled is a batch on disk. All but its size is in the file's name.
@@ -53,7 +55,7 @@ func (s *spool) path(f spooled) string {
 func onDisk(size int64) int64 { return (size + blockSize - 1) / blockSize * blockSize }
 
 func openSpool(dir string, maxBytes int64) (*spool, error) {
-	s := &spool{dir: dir, maxBytes: maxBytes, next: store.BatchID{Spool: rand.Int64()}, added: make(chan struct{}, 1)}
+	s := &spool{dir: dir, maxBytes: maxBytes, next: store.BatchID{Spool: rand.Int64()}, added: make(chan struct{}, 1), sent: map[store.BatchID]string{}}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
@@ -107,9 +109,32 @@ func (s *spool) first(n int) []spooled {
 	return slices.Clone(s.files[:min(n, len(s.files))])
 }
 
-// remove forgets a batch. If its file stays, it is replayed at the next start,
-// to no effect.
-func (s *spool) remove(f spooled) {
+// firstUnsent also returns the lowest sequence number held with the batch's spool id.
+func (s *spool) firstUnsent() (f spooled, floor int64, ok bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	// Batches are sent in order, so the sent ones are at the front.
+	if len(s.sent) == len(s.files) {
+		return f, 0, false
+	}
+	f = s.files[len(s.sent)]
+	return f, s.files[slices.IndexFunc(s.files, func(other spooled) bool { return other.Spool == f.Spool })].Sequence, true
+}
+
+// markSent reports false if the batch has been removed meanwhile.
+func (s *spool) markSent(f spooled, id string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	held := len(s.sent) < len(s.files) && s.files[len(s.sent)] == f
+	if held {
+		s.sent[f.BatchID] = id
+	}
+	return held
+}
+
+// remove forgets a batch, and returns its id in the queue if it has one. If its
+// file stays, it is replayed at the next start, to no effect.
+func (s *spool) remove(f spooled) (sent string) {
 	_ = os.Remove(s.path(f))
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -118,6 +143,9 @@ func (s *spool) remove(f spooled) {
 		copy(s.files[1:], s.files[:i])
 		s.files, s.bytes = s.files[1:], s.bytes-f.size
 	}
+	sent = s.sent[f.BatchID]
+	delete(s.sent, f.BatchID)
+	return sent
 }
 
 func (s *spool) size() int64 {

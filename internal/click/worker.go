@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"hop/internal/link"
@@ -22,12 +23,20 @@ const (
 	foldAge = 5 * time.Minute
 	// minFoldShare is the part of the time that folding takes while nothing is urgent.
 	minFoldShare = 0.02
+	// aloofUrgency is beyond what a part reaches while any other node is folding.
+	aloofUrgency = 4
 )
 
 // Worker takes batches from a Recorder's spool into the Ledger, and folds the
 // journal. One loop does both, so when folding falls behind, the backlog builds
 // up in the bounded spool and not in the journal.
 type Worker struct {
+	// Queue, if set, takes the spool's batches to whichever node is free.
+	Queue Queue
+	// Aloof is set on a node that should spend its time on redirects. It takes
+	// nothing from the queue, and folds only what nobody else has in time.
+	Aloof bool
+
 	ledger   *Ledger
 	recorder *Recorder
 	sheets   *sheets
@@ -48,6 +57,11 @@ func NewWorker(ledger *Ledger, recorder *Recorder) *Worker {
 // Run works until ctx ends.
 func (w *Worker) Run(ctx context.Context) {
 	ctx = pace.With(ctx, w.sheets.pacer)
+	if w.Queue != nil {
+		var forwarding sync.WaitGroup
+		defer forwarding.Wait()
+		forwarding.Go(func() { w.forward(ctx) })
+	}
 	for ctx.Err() == nil {
 		pause, err := w.step(ctx)
 		added := w.recorder.spool.added
@@ -70,18 +84,34 @@ func (w *Worker) Run(ctx context.Context) {
 func (w *Worker) step(ctx context.Context) (pause time.Duration, err error) {
 	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
-	more, err := w.ship(ctx)
+	var shipped, consumed bool
+	ours := w.Queue == nil
+	if !ours {
+		ours, err = w.settle(ctx)
+	}
+	if err == nil && ours {
+		shipped, err = w.ship(ctx)
+	}
+	if err == nil && w.Queue != nil && !w.Aloof {
+		consumed, err = w.consume(ctx)
+	}
 	if err != nil {
 		return 0, err
 	}
-	if pause, err = w.fold(ctx); more {
+	if pause, err = w.fold(ctx); shipped || consumed {
 		pause = 0
+	} else if w.Queue != nil {
+		pause = min(pause, queuePoll)
 	}
 	return pause, err
 }
 
-// Drain applies what the spool holds. What it cannot apply stays for the next start.
+// Drain applies what the spool holds. What it cannot apply stays for the next
+// start, and is in the queue too in case there is none.
 func (w *Worker) Drain(ctx context.Context) (err error) {
+	if w.Queue != nil {
+		w.sendAll(ctx)
+	}
 	for more := true; more && err == nil; {
 		more, err = w.ship(ctx)
 	}
@@ -96,10 +126,9 @@ func (w *Worker) ship(ctx context.Context) (bool, error) {
 		return false, nil
 	}
 	f := first[0]
-	var added int64
 	data, err := os.ReadFile(spool.path(f))
 	if err == nil {
-		added, err = w.ledger.apply(ctx, w.sheets, data, f.Sequence, link.Now())
+		err = w.apply(ctx, data, f.Sequence)
 	}
 	switch {
 	case errors.Is(err, errDamagedBatch), errors.Is(err, fs.ErrNotExist):
@@ -107,10 +136,17 @@ func (w *Worker) ship(ctx context.Context) (bool, error) {
 	case err != nil:
 		return false, err
 	}
-	metrics.applied.Add(float64(added))
-	w.surveyed = time.Time{}
-	spool.remove(f)
+	w.release(ctx, f)
 	return true, nil
+}
+
+func (w *Worker) apply(ctx context.Context, batch []byte, floor int64) error {
+	added, err := w.ledger.apply(ctx, w.sheets, batch, floor, link.Now())
+	if err == nil {
+		w.recorder.metrics.applied.Add(float64(added))
+		w.surveyed = time.Time{}
+	}
+	return err
 }
 
 // fold folds the most urgent part, if its turn has come. The fuller or older
@@ -133,6 +169,9 @@ func (w *Worker) fold(ctx context.Context) (pause time.Duration, err error) {
 		return float64(b.Clicks)/foldClicks + float64(now-b.Since)/float64(foldAge.Milliseconds())
 	}
 	next := slices.MaxFunc(w.backlogs, func(a, b store.Backlog) int { return cmp.Compare(urgency(a), urgency(b)) })
+	if w.Aloof && urgency(next) < aloofUrgency {
+		return batchInterval, nil
+	}
 	share := max(minFoldShare, urgency(next)*urgency(next))
 	pause = time.Duration(float64(w.foldTook)*(1/share-1)) - time.Since(w.lastFold)
 	if pause > 0 && !w.recorder.quietFor(batchInterval) {
@@ -142,9 +181,6 @@ func (w *Worker) fold(ctx context.Context) (pause time.Duration, err error) {
 	err = w.ledger.fold(ctx, w.sheets, next, now)
 	w.lastFold, w.foldTook = time.Now(), time.Since(start)
 	w.backlogs = slices.DeleteFunc(w.backlogs, func(b store.Backlog) bool { return b.Part == next.Part })
-	if len(w.backlogs) == 0 {
-		w.surveyed = time.Time{}
-	}
 	return 0, err
 }
 

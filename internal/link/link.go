@@ -3,6 +3,7 @@
 package link
 
 import (
+	"errors"
 	"net/http"
 	"time"
 )
@@ -125,4 +126,18 @@ type Change struct {
 	Key     Key
 	ID      ID
 	Version int64
+}
+
+// ErrBehind means that changes have been missed, and caches must start afresh.
+var ErrBehind = errors.New("too many changes have been missed")
+
+// CopyLifetime is the age past which a Copy is never used.
+const CopyLifetime = time.Hour
+
+// Copy is links of one Key from somewhere other than the database. It may lack
+// some of them.
+type Copy struct {
+	Routes []Route
+	// AsOf is a time before which every edit is reflected in the copy.
+	AsOf Time
 }

@@ -84,6 +84,7 @@ func (s *Service) create(ctx context.Context, actor Actor, request NewLink, once
 	if !creation.Stored[0] {
 		return nil, link.Errorf(link.Taken, "alias", "%q is taken, in this or another letter case, and names are never reused; choose another alias", l.Name)
 	}
+	s.share(l)
 	return l, nil
 }
 

@@ -119,8 +119,12 @@ func (s *Service) rewrite(ctx context.Context, actor Actor, ref Ref, change func
 		}
 		stored, err := s.Store.Update(ctx, l)
 		release()
-		if stored || err != nil {
-			return &l, err
+		if err != nil {
+			return nil, err
+		}
+		if stored {
+			s.share(&l)
+			return &l, nil
 		}
 	}
 }

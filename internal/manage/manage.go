@@ -24,6 +24,8 @@ type Config struct {
 	Clicks  *click.Ledger
 	Base    link.Base
 	Schemes link.Schemes
+	// Share, if set, is given each link that has been written, for the shared cache.
+	Share func(link.Copy)
 }
 
 // Service carries out operations. It is safe for concurrent use.
@@ -38,6 +40,12 @@ type Service struct {
 // New returns a Service whose administrator has the given key.
 func New(config Config, adminKey string) *Service {
 	return &Service{Config: config, adminKey: sha256.Sum256([]byte(adminKey)), chains: make(chan struct{}, 1)}
+}
+
+func (s *Service) share(l *link.Link) {
+	if s.Share != nil {
+		s.Share(link.Copy{Routes: []link.Route{l.Route}, AsOf: l.UpdatedAt})
+	}
 }
 
 // Actor is who asks for an operation.

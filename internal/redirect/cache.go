@@ -13,7 +13,8 @@ import (
 const (
 	// lifetime is how long a cached link goes unchecked, on average. Edits do
 	// not wait for it: they remove the entry.
-	lifetime = 10 * time.Minute
+	lifetime   = 10 * time.Minute
+	retryAfter = 10 * time.Second
 	// entryBytes is what a cached link takes besides its name and target.
 	entryBytes = 260
 
@@ -30,6 +31,15 @@ type entry struct {
 	routes []link.Route
 	// staleAt is when the entry should be read again.
 	staleAt link.Time
+	// partial is set for a mirror's copy, which cannot show that a spelling is unknown.
+	partial bool
+}
+
+func (e entry) match(name []byte) *link.Route {
+	if i := link.Match(e.routes, name); i >= 0 {
+		return &e.routes[i]
+	}
+	return nil
 }
 
 // cache remembers lookups. Unknown names are kept apart, so that a scan cannot
@@ -75,13 +85,22 @@ func (c *cache) get(d digest, now link.Time) (entry, bool) {
 
 // put staggers lifetimes, so that links that were read together are not all
 // read again together.
-func (c *cache) put(d digest, routes []link.Route, now link.Time) {
-	if len(routes) == 0 {
+func (c *cache) put(d digest, e entry, now link.Time) {
+	if len(e.routes) == 0 {
 		c.links.Invalidate(d)
 		c.unknown.Set(d, now.Add(unknownLifetime))
 		return
 	}
-	c.links.Set(d, entry{routes, now.Add(lifetime/2 + rand.N(lifetime))})
+	e.staleAt = now.Add(lifetime/2 + rand.N(lifetime))
+	c.links.Set(d, e)
+}
+
+// postpone keeps a stale entry that could not be read again in use for a while.
+func (c *cache) postpone(d digest, now link.Time) {
+	if e, ok := c.links.GetIfPresent(d); ok && e.staleAt <= now {
+		e.staleAt = now.Add(retryAfter/2 + rand.N(retryAfter))
+		c.links.Set(d, e)
+	}
 }
 
 func (c *cache) remove(d digest) {

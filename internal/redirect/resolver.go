@@ -4,25 +4,12 @@ package redirect
 
 import (
 	"context"
-	"errors"
-	"runtime"
 	"sync"
-	"time"
 
 	"hop/internal/link"
 )
 
-const (
-	// lookupTimeout bounds the wait for a turn, and then the lookup itself.
-	lookupTimeout = 900 * time.Millisecond
-	lookupBatch   = 128
-	// maxFlights is how many names can wait to be looked up.
-	maxFlights = 1 << 15
-)
-
-var errBusy = errors.New("too many lookups are waiting")
-
-// Source is where links are looked up when they are not in memory.
+// Source is the database, where a link that is not in memory can always be found.
 type Source interface {
 	// Routes returns the links that have each key.
 	Routes(ctx context.Context, keys []link.Key) ([][]link.Route, error)
@@ -32,47 +19,55 @@ type Source interface {
 
 // Resolver finds links by name. It is safe for concurrent use.
 type Resolver struct {
-	source  Source
 	cache   *cache
 	metrics *Metrics
-	queue   chan *flight
-	stop    chan struct{}
-	loaders sync.WaitGroup
+	// A lookup starts at first and, unless it is answered, ends at database.
+	first, database *stage
+	// cluster is nil if this process makes all writes.
+	cluster *follower
+
+	ctx     context.Context // ends when the Resolver is closed
+	stop    context.CancelFunc
+	running sync.WaitGroup
 
 	// mu guards flights, and is held for every write to the cache. A flight
 	// may fill the cache only while it is in flights, and Forget takes it out:
 	// so a lookup that read a link before an edit cannot cache it after.
 	mu      sync.Mutex
-	flights map[digest]*flight
+	flights map[flightKey]*flight
+}
+
+// flightKey keeps apart the lookups that only the database may answer.
+type flightKey struct {
+	digest digest
+	strict bool
 }
 
 // flight is one lookup, shared by all who ask for its key meanwhile. Its
 // results are set before done is closed.
 type flight struct {
-	key     link.Key
-	digest  digest
-	started link.Time
-	done    chan struct{}
-	routes  []link.Route
-	err     error
+	flightKey
+	key link.Key
+	// queued is when it joined its current stage.
+	queued link.Time
+	done   chan struct{}
+	entry  entry
+	err    error
 }
 
 // NewResolver returns a Resolver that keeps up to cacheBytes of links in memory.
 func NewResolver(source Source, cacheBytes uint64, metrics *Metrics) *Resolver {
-	r := &Resolver{
-		source: source, cache: newCache(cacheBytes), metrics: metrics,
-		queue: make(chan *flight, maxFlights), stop: make(chan struct{}), flights: map[digest]*flight{},
-	}
-	for range source.Lookups() {
-		r.loaders.Go(r.load)
-	}
+	r := &Resolver{cache: newCache(cacheBytes), metrics: metrics, flights: map[flightKey]*flight{}}
+	r.ctx, r.stop = context.WithCancel(context.Background())
+	r.database = r.startStage(source.Lookups(), func(batch []*flight) { r.askDatabase(source, batch) })
+	r.first = r.database
 	return r
 }
 
 // Close stops the lookups. Call it after the last Resolve has returned.
 func (r *Resolver) Close() {
-	close(r.stop)
-	r.loaders.Wait()
+	r.stop()
+	r.running.Wait()
 }
 
 // CachedBytes is the memory that cached links take.
@@ -86,50 +81,85 @@ func (r *Resolver) Resolve(domain link.ID, name []byte, now link.Time) (*link.Ro
 	}
 	var buffer [link.MaxName]byte
 	fold := link.AppendFold(buffer[:0], name)
-	d := r.cache.digest(domain, fold)
-	e, ok := r.cache.get(d, now)
-	if ok {
-		r.metrics.hits.Inc()
-		if now >= e.staleAt {
-			// The visitor does not wait for this, and if it fails the entry stays.
-			r.join(d, domain, fold, now)
-		}
-	} else {
-		r.metrics.misses.Inc()
-		f := r.join(d, domain, fold, now)
-		if <-f.done; f.err != nil {
-			return nil, f.err
-		}
-		e.routes = f.routes
+	k := flightKey{digest: r.cache.digest(domain, fold)}
+	e, err := r.find(k, domain, fold, now)
+	route := e.match(name)
+	if route != nil || err != nil || r.cluster == nil {
+		return route, err
 	}
-	if i := link.Match(e.routes, name); i >= 0 {
-		return &e.routes[i], nil
+	// Another node may have just made the link. What this one knows is good
+	// enough for a 404 only after a read of the feed that starts now.
+	if err := r.cluster.catchUp(); err != nil {
+		return nil, err
 	}
-	return nil, nil
+	k.strict = true
+	e, err = r.find(k, domain, fold, now)
+	return e.match(name), err
+}
+
+func (r *Resolver) find(k flightKey, domain link.ID, fold []byte, now link.Time) (entry, error) {
+	e, ok := r.cached(k, now)
+	if !k.strict {
+		r.metrics.cacheRequest(ok)
+	}
+	switch {
+	case ok && now >= e.staleAt:
+		// The visitor does not wait for this, and if it fails the entry stays.
+		r.join(k, domain, fold, now)
+	case !ok && (r.cluster == nil || r.cluster.filter.mayHold(k.digest)):
+		f := r.join(k, domain, fold, now)
+		<-f.done
+		return f.entry, f.err
+	}
+	return e, nil
+}
+
+func (r *Resolver) cached(k flightKey, now link.Time) (entry, bool) {
+	if e, ok := r.cache.get(k.digest, now); ok && (!k.strict || !e.partial) {
+		return e, true
+	}
+	return entry{}, false
 }
 
 // join returns the flight for a key, starting one if need be.
-func (r *Resolver) join(d digest, domain link.ID, fold []byte, now link.Time) *flight {
+func (r *Resolver) join(k flightKey, domain link.ID, fold []byte, now link.Time) *flight {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if f, ok := r.flights[d]; ok {
+	if f, ok := r.flights[k]; ok {
 		return f
 	}
-	f := &flight{key: link.Key{Domain: domain, Fold: string(fold)}, digest: d, started: now, done: make(chan struct{})}
+	f := &flight{flightKey: k, key: link.Key{Domain: domain, Fold: string(fold)}, done: make(chan struct{})}
+	first := r.first
+	if k.strict {
+		first = r.database
+	}
 	// A flight may have landed since the caller looked in the cache.
-	if e, ok := r.cache.get(d, now); ok && now < e.staleAt {
-		f.routes = e.routes
-		close(f.done)
+	if e, ok := r.cached(k, now); ok && now < e.staleAt {
+		f.entry = e
+	} else if f.err = first.add(f, now); f.err == nil {
+		r.metrics.lookups.Inc()
+		r.flights[k] = f
 		return f
 	}
-	select {
-	case r.queue <- f:
-		r.flights[d] = f
-	default:
-		f.err = errBusy
-		close(f.done)
-	}
+	close(f.done)
 	return f
+}
+
+// land ends a flight, and reports whether no change has overtaken it.
+func (r *Resolver) land(f *flight, e entry, err error, now link.Time) (current bool) {
+	f.entry, f.err = e, err
+	r.mu.Lock()
+	if current = r.flights[f.flightKey] == f; current {
+		delete(r.flights, f.flightKey)
+		if err == nil {
+			r.cache.put(f.digest, e, now)
+		} else {
+			r.cache.postpone(f.digest, now)
+		}
+	}
+	r.mu.Unlock()
+	close(f.done)
+	return current
 }
 
 // Forget drops what is known of the changed links. Every Resolve that starts
@@ -137,72 +167,22 @@ func (r *Resolver) join(d digest, domain link.ID, fold []byte, now link.Time) *f
 func (r *Resolver) Forget(changes []link.Change) {
 	for _, c := range changes {
 		d := r.cache.digest(c.Key.Domain, []byte(c.Key.Fold))
+		if r.cluster != nil {
+			// This comes first, so that the next lookup is judged by it.
+			r.cluster.note(d, c)
+		}
 		r.mu.Lock()
-		delete(r.flights, d)
+		delete(r.flights, flightKey{d, false})
+		delete(r.flights, flightKey{d, true})
 		r.cache.remove(d)
 		r.mu.Unlock()
 	}
 }
 
-// load looks up whatever is waiting in one call, until the Resolver is closed.
-func (r *Resolver) load() {
-	batch := make([]*flight, 0, lookupBatch)
-	for {
-		select {
-		case f := <-r.queue:
-			batch = append(batch[:0], f)
-		case <-r.stop:
-			return
-		}
-		// Requests that have been read but not yet run get to join this batch.
-		runtime.Gosched()
-		for waiting := true; waiting && len(batch) < lookupBatch; {
-			select {
-			case f := <-r.queue:
-				batch = append(batch, f)
-			default:
-				waiting = false
-			}
-		}
-		r.lookUp(batch)
-	}
-}
-
-func (r *Resolver) lookUp(batch []*flight) {
-	now := link.Now()
-	for len(batch) > 0 && batch[0].started.Add(lookupTimeout) < now {
-		r.land(batch[0], nil, errBusy, now)
-		batch = batch[1:]
-	}
-	if len(batch) == 0 {
-		return
-	}
-	keys := make([]link.Key, len(batch))
-	for i, f := range batch {
-		keys[i] = f.key
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), lookupTimeout)
-	defer cancel()
-	r.metrics.lookups.Add(float64(len(keys)))
-	found, err := r.source.Routes(ctx, keys)
-	if err != nil {
-		r.metrics.lookupFailed(err)
-		found = make([][]link.Route, len(batch))
-	}
-	for i, f := range batch {
-		r.land(f, found[i], err, now)
-	}
-}
-
-func (r *Resolver) land(f *flight, routes []link.Route, err error, now link.Time) {
-	f.routes, f.err = routes, err
+func (r *Resolver) forgetAll() {
 	r.mu.Lock()
-	if r.flights[f.digest] == f {
-		delete(r.flights, f.digest)
-		if err == nil {
-			r.cache.put(f.digest, routes, now)
-		}
-	}
-	r.mu.Unlock()
-	close(f.done)
+	defer r.mu.Unlock()
+	clear(r.flights)
+	r.cache.links.InvalidateAll()
+	r.cache.unknown.InvalidateAll()
 }

@@ -226,6 +226,7 @@ func TestStaleLinkIsServedWhileTheSourceFails(t *testing.T) {
 			r.wantLookups(1 + day)
 		}
 		r.fail(nil)
+		time.Sleep(2 * retryAfter)
 		r.want("a", "old")
 		synctest.Wait()
 		r.want("a", "new")
@@ -237,7 +238,7 @@ func TestLifetimesAreStaggered(t *testing.T) {
 	c := newCache(rigCacheBytes)
 	moments := map[link.Time]bool{}
 	for d := range digest(100) {
-		c.put(d, []link.Route{{}}, 0)
+		c.put(d, entry{routes: []link.Route{{}}}, 0)
 		e, _ := c.get(d, 0)
 		if life := time.Duration(e.staleAt) * time.Millisecond; life < lifetime/2 || life >= lifetime*3/2 {
 			t.Errorf("an entry lives for %v", life)

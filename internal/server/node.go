@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -18,6 +18,7 @@ import (
 	"hop/internal/mint"
 	"hop/internal/redirect"
 	"hop/internal/store"
+	"hop/internal/valkey"
 	"hop/internal/visitor"
 )
 
@@ -28,12 +29,15 @@ type node struct {
 	version  string
 	metrics  *prometheus.Registry
 	store    *store.Store
+	valkey   *valkey.Client // may be nil
 	visitors *visitor.Reader
 	resolver *redirect.Resolver
 	ledger   *click.Ledger
 	recorder *click.Recorder
 	service  *manage.Service
 
+	// stopping is set once the node has been asked to stop.
+	stopping atomic.Bool
 	// stops undo the start, last first.
 	stops []func()
 }
@@ -41,7 +45,7 @@ type node struct {
 func startNode(ctx context.Context, settings Settings, base link.Base, version string) (*node, error) {
 	n := &node{settings: settings, base: base, version: version, metrics: prometheus.NewRegistry()}
 	n.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	for _, start := range []func(context.Context) error{n.openStore, n.startReadLane, n.startClicks, n.startWriteLane} {
+	for _, start := range []func(context.Context) error{n.openStore, n.openValkey, n.startReadLane, n.startClicks, n.startWriteLane, n.startSweeps} {
 		if err := start(ctx); err != nil {
 			n.stop()
 			return nil, err
@@ -59,22 +63,32 @@ func (n *node) stop() {
 func (n *node) atStop(stop func()) { n.stops = append(n.stops, stop) }
 
 func (n *node) openStore(ctx context.Context) (err error) {
-	if n.store, err = store.OpenSQLite(ctx, n.settings.Data); err != nil {
-		return err
+	if n.settings.Database == "" {
+		n.store, err = store.OpenSQLite(ctx, n.settings.Data)
+	} else if n.store, err = store.OpenPostgres(ctx, n.settings.Database); err != nil {
+		err = fmt.Errorf("--database: %w", err)
 	}
-	n.atStop(n.store.Close)
-	return nil
+	if err == nil {
+		n.atStop(n.store.Close)
+	}
+	return err
 }
 
-func (n *node) startReadLane(context.Context) (err error) {
+func (n *node) startReadLane(ctx context.Context) (err error) {
 	if n.visitors, err = visitor.NewReader(n.settings.TrustedProxies, n.settings.CountryHeader); err != nil {
 		return fmt.Errorf("--trusted-proxies: %w", err)
 	}
+	if !n.settings.servesVisitors() {
+		return nil
+	}
 	n.resolver = redirect.NewResolver(n.store, uint64(n.settings.CacheSize), redirect.NewMetrics(n.metrics))
+	if n.settings.Database != "" {
+		err = n.joinCluster(ctx)
+	}
 	n.atStop(n.resolver.Close)
 	n.store.OnChange(n.resolver.Forget)
 	n.gauge("hop_cache_bytes", "Memory that cached links take.", func() float64 { return float64(n.resolver.CachedBytes()) })
-	return nil
+	return err
 }
 
 func (n *node) startClicks(ctx context.Context) (err error) {
@@ -93,6 +107,10 @@ func (n *node) startClicks(ctx context.Context) (err error) {
 		return err
 	}
 	worker := click.NewWorker(n.ledger, n.recorder)
+	worker.Aloof = !n.settings.works()
+	if n.valkey != nil {
+		worker.Queue = n.valkey
+	}
 	n.atStop(func() {
 		n.recorder.Close()
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
@@ -107,7 +125,6 @@ func (n *node) startClicks(ctx context.Context) (err error) {
 	}
 	_, _ = rotate(ctx, link.Now()) // before the first click; the sweep reports a failure
 	n.sweep(ctx, "visitors' salts", rotate)
-	n.sweep(ctx, "old clicks", n.ledger.Sweep)
 	n.gauge("hop_click_spool_bytes", "Disk space that clicks waiting for the database take.", func() float64 { return float64(n.recorder.SpoolBytes()) })
 	n.gauge("hop_click_lag_seconds", "Age of the oldest click that waits in the spool.", func() float64 { return n.recorder.Lag().Seconds() })
 	return nil
@@ -118,63 +135,22 @@ func (n *node) startWriteLane(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("--schemes: %w", err)
 	}
-	codeKey, err := n.store.Secret(ctx, store.CodeKey)
-	if err != nil {
-		return err
+	config := manage.Config{Store: n.store, Clicks: n.ledger, Base: n.base, Schemes: schemes}
+	if n.valkey != nil {
+		config.Share = n.valkey.Put
 	}
-	n.service = manage.New(manage.Config{
-		Store: n.store, Clicks: n.ledger, Base: n.base, Schemes: schemes,
-		Minter: mint.New(n.store.Lease, codeKey, n.settings.Region, n.settings.CodeLength),
-	}, n.settings.AdminKey)
+	if n.settings.servesAPI() {
+		codeKey, err := n.store.Secret(ctx, store.CodeKey)
+		if err != nil {
+			return err
+		}
+		config.Minter = mint.New(n.store.Lease, codeKey, n.settings.Region, n.settings.CodeLength)
+	}
+	n.service = manage.New(config, n.settings.AdminKey)
 	n.gauge("hop_write_queue_length", "Writes waiting for their turn.", func() float64 { return float64(n.store.QueuedWrites()) })
-	n.sweep(ctx, "idempotency keys", n.store.SweepIdempotencyKeys)
-	if retention := time.Duration(n.settings.ExpiredRetention); retention > 0 {
-		n.sweep(ctx, "expired links", func(ctx context.Context, now link.Time) (bool, error) {
-			return n.service.SweepExpired(ctx, now.Add(-retention))
-		})
-	}
 	return nil
 }
 
 func (n *node) gauge(name, help string, read func() float64) {
 	n.metrics.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, read))
-}
-
-// background runs work until the node stops, which is after ctx has ended and
-// the last request has been answered.
-func (n *node) background(ctx context.Context, work func(context.Context)) {
-	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	var running sync.WaitGroup
-	running.Go(func() { work(ctx) })
-	n.atStop(func() {
-		cancel()
-		running.Wait()
-	})
-}
-
-// sweepInterval is how often a sweep looks for work.
-const sweepInterval = 10 * time.Second
-
-// sweep runs a bounded pass in the background, again and again for as long as
-// it reports more to do.
-func (n *node) sweep(ctx context.Context, what string, pass func(context.Context, link.Time) (more bool, err error)) {
-	n.background(ctx, func(ctx context.Context) {
-		for {
-			passCtx, cancel := context.WithTimeout(ctx, sweepInterval)
-			more, err := pass(passCtx, link.Now())
-			cancel()
-			if err != nil && ctx.Err() == nil {
-				slog.Warn("sweep failed, and will be tried again", "of", what, "error", err)
-			}
-			pause := sweepInterval
-			if more {
-				pause = 10 * time.Millisecond
-			}
-			select {
-			case <-time.After(pause):
-			case <-ctx.Done():
-				return
-			}
-		}
-	})
 }

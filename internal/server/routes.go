@@ -19,10 +19,17 @@ import (
 // handler sends each request down its lane. A link's path reaches the read
 // lane as it was sent: it never meets a mux that would clean it.
 func (n *node) handler() fasthttp.RequestHandler {
-	visitors, own := redirect.NewHandler(n.resolver, n.visitors, n.recorder), n.ownRoutes()
+	own := n.ownRoutes()
+	var visitors *redirect.Handler
+	if n.settings.servesVisitors() {
+		visitors = redirect.NewHandler(n.resolver, n.visitors, n.recorder)
+	}
 	return func(ctx *fasthttp.RequestCtx) {
+		if n.stopping.Load() {
+			ctx.SetConnectionClose()
+		}
 		path := n.base.Local(ctx.URI().PathOriginal())
-		if first, _, _ := bytes.Cut(path, []byte("/")); link.OwnRoute(string(first)) {
+		if first, _, _ := bytes.Cut(path, []byte("/")); link.OwnRoute(string(first)) || visitors == nil {
 			bridge(ctx, own, path)
 		} else {
 			visitors.Serve(ctx, path)
@@ -43,11 +50,19 @@ func (n *node) ownRoutes() http.Handler {
 	}, []string{"method", "code"})
 
 	mux := http.NewServeMux()
-	mux.Handle("/v1/", promhttp.InstrumentHandlerCounter(answers, api.New(n.service, n.version)))
+	if n.settings.servesAPI() {
+		mux.Handle("/v1/", promhttp.InstrumentHandlerCounter(answers, api.New(n.service, n.version)))
+	}
 	mux.Handle("GET /healthz", text("ok\n"))
-	// A node that answers can redirect, if only from memory, and one that is
-	// starting or stopping takes no requests.
-	mux.Handle("GET /readyz", text("ok\n"))
+	// A node that answers can redirect, if only from memory. Were readiness to
+	// follow the database, its outage would take every node out at once.
+	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
+		if n.stopping.Load() {
+			http.Error(w, "stopping", http.StatusServiceUnavailable)
+			return
+		}
+		text("ok\n")(w, r)
+	})
 	mux.Handle("GET /metrics", n.withKey(promhttp.HandlerFor(n.metrics, promhttp.HandlerOpts{})))
 	mux.Handle("GET /metrics/profile", n.withKey(http.HandlerFunc(pprof.Profile)))
 	mux.Handle("GET /metrics/heap", n.withKey(pprof.Handler("heap")))

@@ -33,7 +33,9 @@ func Run(ctx context.Context, settings Settings, version string, out io.Writer) 
 	defer unlock()
 	keySource := "from HOP_ADMIN_KEY"
 	if settings.AdminKey == "" {
-		keySource = dir.KeyFile()
+		if keySource = dir.KeyFile(); settings.Database != "" {
+			keySource += " (for this node only; give all nodes one HOP_ADMIN_KEY)"
+		}
 		if settings.AdminKey, err = dir.EnsureAdminKey(); err != nil {
 			return err
 		}
@@ -57,19 +59,24 @@ func Run(ctx context.Context, settings Settings, version string, out io.Writer) 
 		slog.Warn("client commands will need HOP_URL to find this server", "error", err)
 	}
 
-	dataFlag := ""
-	if dir != datadir.Default() {
-		dataFlag = fmt.Sprintf(" --data %q", dir)
-	}
-	fmt.Fprintf(out, `hop %s is listening on %s
-  Short links  %s/
-  Data         %s
-  Admin key    %s
-
-Shorten a link from another terminal:
-  hop add%s https://example.com/long
-`, version, settings.localURL(listener.Addr()), base.URL, dir, keySource, dataFlag)
+	greet(out, n, settings.localURL(listener.Addr()), keySource)
 	return serve(ctx, n, listener)
+}
+
+func greet(out io.Writer, n *node, url, keySource string) {
+	data := n.settings.Data
+	if n.settings.Database != "" {
+		data = "PostgreSQL, and " + data
+	}
+	text := fmt.Sprintf("hop %s is listening on %s\n  Short links  %s/\n  Data         %s\n  Admin key    %s\n", n.version, url, n.base.URL, data, keySource)
+	if n.settings.servesAPI() {
+		dataFlag := ""
+		if datadir.Dir(n.settings.Data) != datadir.Default() {
+			dataFlag = fmt.Sprintf(" --data %q", n.settings.Data)
+		}
+		text += "\nShorten a link from another terminal:\n  hop add" + dataFlag + " https://example.com/long\n"
+	}
+	fmt.Fprint(out, text)
 }
 
 func serve(ctx context.Context, n *node, listener net.Listener) error {
@@ -81,7 +88,9 @@ func serve(ctx context.Context, n *node, listener net.Listener) error {
 	case err = <-failed:
 	case <-ctx.Done():
 	}
+	n.stopping.Store(true)
 	slog.Info("stopping")
+	time.Sleep(time.Duration(n.settings.StopDelay))
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
 	defer cancel()
 	if err := server.ShutdownWithContext(ctx); errors.Is(err, context.DeadlineExceeded) {

@@ -20,12 +20,17 @@ import (
 // environment variable: --base-url is HOP_BASE_URL.
 type Settings struct {
 	Listen           string     `default:"127.0.0.1:8080" placeholder:"HOST:PORT" help:"Address to listen on. One port serves everything (${default})."`
-	Data             string     `default:"${data}" type:"path" placeholder:"DIR" help:"Folder for the database and the admin key (${default})."`
+	Data             string     `default:"${data}" type:"path" placeholder:"DIR" help:"Folder for the SQLite files, the spool and the admin key (${default})."`
 	BaseURL          string     `placeholder:"URL" help:"Start of every short URL, such as https://go.example.com. Changing it keeps every link (from --listen)."`
+	Role             string     `default:"all" enum:"all,redirect,worker" help:"What the node does: all, redirect (visitors only) or worker (background work only)."`
+	Database         string     `placeholder:"URL" help:"A postgres:// URL, which may name several hosts. Without one, SQLite in --data."`
+	Replica          string     `placeholder:"URL" help:"A postgres:// URL of a standby, for redirects' lookups."`
+	Valkey           string     `placeholder:"URL" help:"A redis:// or valkey:// URL, for the shared cache and the click queue."`
 	Region           int        `default:"0" help:"This region's slice of the code space, 0 to 15."`
 	CodeLength       int        `default:"7" help:"Length of generated codes, 5 to 10."`
 	Schemes          []string   `placeholder:"SCHEME" help:"URL schemes to allow besides http, https, mailto, tel and sms."`
 	CacheSize        Size       `default:"256MiB" help:"Memory for cached links."`
+	FilterSize       Size       `default:"128MiB" help:"Most memory for the filter that keeps unknown names from PostgreSQL: 1.25 bytes a link."`
 	TrustedProxies   []string   `default:"loopback" placeholder:"CIDR" help:"Peers whose forwarding headers are believed: addresses, ranges, loopback, private or none (${default})."`
 	CountryHeader    string     `placeholder:"NAME" help:"Header in which a trusted proxy gives the visitor's country, such as CF-IPCountry."`
 	GeoIP            string     `name:"geoip" type:"path" placeholder:"FILE" help:"An .mmdb file, for cities. Countries are built in."`
@@ -34,6 +39,7 @@ type Settings struct {
 	ClickLogSize     Size       `default:"2GiB" help:"Database space for single clicks. Past it the oldest go."`
 	ExpiredRetention Duration   `default:"0" help:"Delete the targets and statistics of links this long after they expire; 0 never does."`
 	MaxConnections   int        `default:"20000" help:"Connections held at once. Further ones get 503."`
+	StopDelay        Duration   `default:"0s" help:"How long a stopping node fails /readyz, and goes on serving, before it stops listening."`
 	LogLevel         slog.Level `default:"info" help:"Least level to log: debug, info, warn or error."`
 	LogFormat        string     `default:"text" enum:"text,json" help:"Format of the log on standard error: text or json."`
 
@@ -73,6 +79,10 @@ func (s *Settings) check() error {
 		return fmt.Errorf("--region must be from 0 to %d", link.Slices-1)
 	case s.CodeLength < mint.MinLength || s.CodeLength > mint.MaxLength:
 		return fmt.Errorf("--code-length must be from %d to %d", mint.MinLength, mint.MaxLength)
+	case s.Database == "" && (s.Valkey != "" || s.Replica != "" || s.Role != "all"):
+		return errors.New("--valkey, --replica and --role are for a cluster, which needs --database; on SQLite one node does everything")
+	case s.Database != "" && !strings.HasPrefix(s.Database, "postgres://") && !strings.HasPrefix(s.Database, "postgresql://"):
+		return errors.New("--database must be a postgres:// URL; for SQLite leave it out, and choose the folder with --data")
 	case s.MaxConnections < 1:
 		return errors.New("--max-connections must be at least 1")
 	case s.AdminKey != "" && len(s.AdminKey) < datadir.MinAdminKey:
@@ -80,6 +90,10 @@ func (s *Settings) check() error {
 	}
 	return nil
 }
+
+func (s *Settings) servesVisitors() bool { return s.Role != "worker" }
+func (s *Settings) servesAPI() bool      { return s.Role == "all" }
+func (s *Settings) works() bool          { return s.Role != "redirect" }
 
 // localURL is where this machine reaches a server that is bound to addr.
 func (s *Settings) localURL(addr net.Addr) string {

@@ -123,10 +123,14 @@ func (c Clicks) Backlogs(ctx context.Context, region, parts int) (backlogs []Bac
 
 // TakeJournal removes a part's oldest entries, up to the one that reaches the
 // given number of clicks, and calls visit with the data of each. It also makes
-// this the only transaction that writes the rows of the part's links.
+// this the only transaction that writes the rows of the part's links; if another
+// is, it takes nothing.
 func (c Clicks) TakeJournal(ctx context.Context, part, clicks int64, visit func([]byte) error) error {
-	if err := c.lock(ctx, partLocks+part); err != nil {
-		return err
+	if c.locks {
+		var locked bool
+		if _, err := queryRow(ctx, c.session, `SELECT pg_try_advisory_xact_lock($1)`, args{partLocks + part}, &locked); !locked {
+			return err
+		}
 	}
 	var ids []args
 	err := c.session.queryEach(ctx, `SELECT id, clicks FROM click_journal WHERE part = $1 AND region = $2 ORDER BY added_at LIMIT 10000`,

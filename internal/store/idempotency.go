@@ -90,12 +90,12 @@ func (t *tx) amendReceipt(ctx context.Context, c *Creation) (err error) {
 // SweepIdempotencyKeys deletes one batch of expired keys and reports whether
 // there may be more.
 func (s *Store) SweepIdempotencyKeys(ctx context.Context, now link.Time) (more bool, err error) {
-	var deleted int64
-	err = s.write(ctx, func(ctx context.Context, t *tx) (err error) {
-		deleted, err = exec(ctx, t, `
-			DELETE FROM idempotency_keys WHERE expires_at <= $1 AND key IN (
-				SELECT key FROM idempotency_keys WHERE expires_at <= $1 LIMIT $2)`, int64(now), sweepBatch)
-		return err
-	})
-	return err == nil && deleted == sweepBatch, err
+	// Nodes that sweep at once must not wait for each other's rows.
+	skip := ""
+	if s.shared {
+		skip = " FOR UPDATE SKIP LOCKED"
+	}
+	return s.sweep(ctx, `
+		DELETE FROM idempotency_keys WHERE key IN (
+			SELECT key FROM idempotency_keys WHERE expires_at <= $1 ORDER BY expires_at LIMIT $2`+skip+`)`, int64(now))
 }

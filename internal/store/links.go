@@ -35,15 +35,20 @@ func scanRoute(from row, r *link.Route, more ...any) error {
 }
 
 // Routes returns the links that have each key. It is the read lane's only query.
-func (s *Store) Routes(ctx context.Context, keys []link.Key) ([][]link.Route, error) {
-	found := make([][]link.Route, len(keys))
-	err := run(ctx, s.visitors, loose, func(c session) error {
-		return c.queryEach(ctx, `SELECT `+routeColumns+byKey, listsOf(keys, keyArgs), func(i int, r row) error {
-			found[i] = append(found[i], link.Route{Domain: keys[i].Domain})
-			return scanRoute(r, &found[i][len(found[i])-1])
-		})
+func (s *Store) Routes(ctx context.Context, keys []link.Key) (found [][]link.Route, err error) {
+	err = run(ctx, s.visitors, loose, func(c session) error {
+		found, err = routes(ctx, c, keys)
+		return err
 	})
 	return found, err
+}
+
+func routes(ctx context.Context, c session, keys []link.Key) ([][]link.Route, error) {
+	found := make([][]link.Route, len(keys))
+	return found, c.queryEach(ctx, `SELECT `+routeColumns+byKey, listsOf(keys, keyArgs), func(i int, r row) error {
+		found[i] = append(found[i], link.Route{Domain: keys[i].Domain})
+		return scanRoute(r, &found[i][len(found[i])-1])
+	})
 }
 
 // links returns the links that a query for linkColumns finds.

@@ -23,6 +23,9 @@ type Store struct {
 	clickWriter, clickReaders engine
 	// shared is set if other nodes may use the database.
 	shared bool
+	// On PostgreSQL, feed reads the changes, and pools lists every pool.
+	feed  *postgresPool
+	pools []*postgresPool
 
 	lookups  int
 	onChange func([]link.Change)
@@ -51,6 +54,9 @@ func (s *Store) Close() {
 	s.readers.close()
 	s.clickReaders.close()
 	s.clickWriter.close()
+	if s.feed != nil {
+		s.feed.close()
+	}
 	s.writer.close()
 }
 
@@ -59,12 +65,35 @@ func run(ctx context.Context, pool engine, access access, fn func(session) error
 	return explain(pool.use(ctx, access, fn))
 }
 
+// sweep runs a DELETE whose last placeholder is the size of a batch, and reports
+// whether there may be more.
+func (s *Store) sweep(ctx context.Context, query string, values ...any) (more bool, err error) {
+	var deleted int64
+	err = s.write(ctx, func(ctx context.Context, t *tx) (err error) {
+		deleted, err = exec(ctx, t, query, append(values, sweepBatch)...)
+		return err
+	})
+	return err == nil && deleted == sweepBatch, err
+}
+
+// outage is an error about the database's condition, and not about a statement.
+type outage struct {
+	cause string
+	err   error
+}
+
+func (o *outage) Error() string { return o.err.Error() }
+func (o *outage) Unwrap() error { return o.err }
+
 // explain turns an outage into an error that can be shown to a user.
 func explain(err error) error {
 	if err == nil || link.KindOf(err) != "" {
 		return err
 	}
 	cause := sqliteOutage(err)
+	if o, ok := errors.AsType[*outage](err); ok {
+		cause = o.cause
+	}
 	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
 		cause = "the database did not answer in time"
 	}

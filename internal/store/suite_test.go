@@ -6,12 +6,14 @@ import (
 	"time"
 
 	"hop/internal/link"
+	"hop/internal/testbed"
 )
 
 // databases open an empty, migrated Store of each kind, and close it when the
 // test ends.
 var databases = map[string]func(*testing.T) *Store{
-	"SQLite": func(t *testing.T) *Store { return openSQLiteIn(t, t.TempDir()) },
+	"SQLite":     func(t *testing.T) *Store { return openSQLiteIn(t, t.TempDir()) },
+	"PostgreSQL": func(t *testing.T) *Store { return openPostgresAt(t, testbed.Database(t)) },
 }
 
 // eachDatabase runs a test that every database must pass.
@@ -83,6 +85,7 @@ func (e countingEngine) use(ctx context.Context, access access, fn func(session)
 func holdWrites(s *Store) *heldWriter {
 	w := &heldWriter{}
 	w.writer = newWriter(countingEngine{s.writer.pool, &w.transactions}, 0, s.announce)
+	w.shared = s.shared
 	return w
 }
 

@@ -43,6 +43,9 @@ type writer struct {
 	announce func([]link.Change)
 	queue    chan *job
 	running  sync.WaitGroup
+	// shared is set if other nodes write too. They learn of changes from the
+	// feed, and only creations are grouped: those take their locks in one order.
+	shared bool
 
 	mu     sync.RWMutex // held to send on queue, and to close it
 	closed bool
@@ -50,10 +53,14 @@ type writer struct {
 
 func newWriter(pool engine, workers int, announce func([]link.Change)) *writer {
 	w := &writer{pool: pool, announce: announce, queue: make(chan *job, queueLength)}
+	w.start(workers)
+	return w
+}
+
+func (w *writer) start(workers int) {
 	for range workers {
 		w.running.Go(w.work)
 	}
-	return w
 }
 
 // write runs fn in a transaction and returns nil once that is on disk. After
@@ -67,6 +74,10 @@ func (w *writer) submit(ctx context.Context, j *job) error {
 	defer cancel()
 	j.deadline, _ = ctx.Deadline()
 	j.done = make(chan error, 1)
+	if w.shared && j.creation == nil {
+		w.commit([]*job{j})
+		return explain(<-j.done)
+	}
 	if !w.enqueue(j) {
 		return link.Errorf(link.Unavailable, "", "too many writes are waiting, and this one was not made; try again shortly")
 	}
@@ -135,6 +146,9 @@ func (w *writer) commit(group []*job) {
 	err := w.pool.use(ctx, atomic, func(s session) error {
 		t.session = s
 		jobErr = runGroup(ctx, &t, group)
+		if jobErr == nil && w.shared && len(t.changes) > 0 {
+			return t.publish(ctx)
+		}
 		return jobErr
 	})
 	if jobErr == nil && len(t.changes) > 0 {

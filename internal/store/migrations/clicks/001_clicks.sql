@@ -78,3 +78,10 @@ CREATE TABLE click_log_size (
     region BIGINT PRIMARY KEY,
     bytes  BIGINT NOT NULL
 );
+{{if .Postgres}}
+-- Compressing these would cost more than all the other work on a click.
+ALTER TABLE click_journal ALTER data SET STORAGE EXTERNAL;
+ALTER TABLE click_days ALTER data SET STORAGE EXTERNAL;
+ALTER TABLE click_slices ALTER data SET STORAGE EXTERNAL;
+ALTER TABLE click_log ALTER data SET STORAGE EXTERNAL;
+{{end}}

@@ -50,3 +50,19 @@ CREATE TABLE idempotency_keys (
 ) {{.Clustered}};
 
 CREATE INDEX idempotency_keys_by_expiry ON idempotency_keys (expires_at);
+{{if .Postgres}}
+-- The change feed: a row for each transaction that writes links.
+CREATE TABLE changes (
+    xid   xid8 NOT NULL DEFAULT pg_current_xact_id(),
+    -- By the database's clock.
+    at    BIGINT NOT NULL,
+    -- Whether any of the changes is not a creation.
+    edits BOOLEAN NOT NULL,
+    -- A line for each link: id, version, domain id and folded name.
+    data  BYTEA NOT NULL
+);
+
+CREATE INDEX changes_by_xid ON changes (xid);
+CREATE INDEX changes_by_time ON changes (at);
+CREATE INDEX changes_with_edits ON changes (at) WHERE edits;
+{{end}}

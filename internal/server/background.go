@@ -1,0 +1,67 @@
+package server
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"hop/internal/link"
+)
+
+// startSweeps starts the work that any number of nodes may do at once.
+func (n *node) startSweeps(ctx context.Context) error {
+	if !n.settings.works() {
+		return nil
+	}
+	n.sweep(ctx, "idempotency keys", n.store.SweepIdempotencyKeys)
+	n.sweep(ctx, "old clicks", n.ledger.Sweep)
+	if n.settings.Database != "" {
+		n.sweep(ctx, "old changes", n.store.SweepChanges)
+	}
+	if retention := time.Duration(n.settings.ExpiredRetention); retention > 0 {
+		n.sweep(ctx, "expired links", func(ctx context.Context, now link.Time) (bool, error) {
+			return n.service.SweepExpired(ctx, now.Add(-retention))
+		})
+	}
+	return nil
+}
+
+// background runs work until the node stops, which is after ctx has ended and
+// the last request has been answered.
+func (n *node) background(ctx context.Context, work func(context.Context)) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	var running sync.WaitGroup
+	running.Go(func() { work(ctx) })
+	n.atStop(func() {
+		cancel()
+		running.Wait()
+	})
+}
+
+// sweepInterval is how often a sweep looks for work.
+const sweepInterval = 10 * time.Second
+
+// sweep runs a bounded pass in the background, again and again for as long as
+// it reports more to do.
+func (n *node) sweep(ctx context.Context, what string, pass func(context.Context, link.Time) (more bool, err error)) {
+	n.background(ctx, func(ctx context.Context) {
+		for {
+			passCtx, cancel := context.WithTimeout(ctx, sweepInterval)
+			more, err := pass(passCtx, link.Now())
+			cancel()
+			if err != nil && ctx.Err() == nil {
+				slog.Warn("sweep failed, and will be tried again", "of", what, "error", err)
+			}
+			pause := sweepInterval
+			if more {
+				pause = 10 * time.Millisecond
+			}
+			select {
+			case <-time.After(pause):
+			case <-ctx.Done():
+				return
+			}
+		}
+	})
+}

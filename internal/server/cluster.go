@@ -1,0 +1,55 @@
+package server
+
+import (
+	"context"
+	"encoding/hex"
+	"fmt"
+
+	"hop/internal/redirect"
+	"hop/internal/store"
+	"hop/internal/valkey"
+)
+
+func (n *node) openValkey(ctx context.Context) error {
+	if n.settings.Valkey == "" {
+		return nil
+	}
+	installation, err := n.store.Secret(ctx, "installation")
+	if err != nil {
+		return err
+	}
+	if n.valkey, err = valkey.Open(n.settings.Valkey, hex.EncodeToString(installation[:4])); err != nil {
+		return fmt.Errorf("--valkey: %w", err)
+	}
+	n.atStop(n.valkey.Close)
+	n.flag("hop_valkey_up", "Whether Valkey is in use.", n.valkey.Up)
+	return nil
+}
+
+func (n *node) joinCluster(ctx context.Context) error {
+	cluster := redirect.Cluster{Feed: n.store.Feed(), Names: n.store, FilterBytes: uint64(n.settings.FilterSize)}
+	if n.valkey != nil {
+		cluster.Shared = n.valkey
+	}
+	if n.settings.Replica != "" {
+		replica, err := store.OpenReplica(n.settings.Replica)
+		if err != nil {
+			return fmt.Errorf("--replica: %w", err)
+		}
+		n.atStop(replica.Close)
+		cluster.Replica = replica
+	}
+	n.gauge("hop_feed_age_seconds", "Time since the node last knew of every change.", func() float64 { return n.resolver.FeedAge().Seconds() })
+	n.flag("hop_filter_ready", "Whether unknown names are kept from the database.", n.resolver.FilterReady)
+	return n.resolver.Join(ctx, cluster)
+}
+
+// flag is a gauge that is 1 or 0.
+func (n *node) flag(name, help string, read func() bool) {
+	n.gauge(name, help, func() float64 {
+		if read() {
+			return 1
+		}
+		return 0
+	})
+}

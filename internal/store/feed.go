@@ -1,0 +1,178 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"hop/internal/link"
+)
+
+const (
+	// changeRetention is how long changes are kept: longer than any copy of a link.
+	changeRetention = 2 * link.CopyLifetime
+	// clockSlack allows for the clocks of two database servers to differ.
+	clockSlack = time.Minute
+	// maxReplay is how many transactions one read of the feed takes. Further
+	// behind than that, it is cheaper to start afresh.
+	maxReplay = 50_000
+	// feedSilence is how long the database may go without sending a row.
+	feedSilence = time.Second
+	nowMillis   = `(extract(epoch FROM clock_timestamp()) * 1000)::bigint`
+)
+
+// publish appends a transaction's changes to the feed, as one row with a line
+// for each. On SQLite there is one process, which needs no feed.
+func (t *tx) publish(ctx context.Context) error {
+	var data []byte
+	edits := false
+	for _, c := range t.changes {
+		data = fmt.Appendf(data, "%d %d %d %s\n", c.ID, c.Version, c.Key.Domain, c.Key.Fold)
+		edits = edits || c.Version > 1
+	}
+	_, err := exec(ctx, t, `INSERT INTO changes (at, edits, data) VALUES (`+nowMillis+`, $1, $2)`, edits, data)
+	return err
+}
+
+func parseChanges(data []byte) (changes []link.Change) {
+	for line := range bytes.Lines(data) {
+		var c link.Change
+		rest := strings.TrimSuffix(string(line), "\n")
+		for _, n := range []*int64{&c.ID, &c.Version, &c.Key.Domain} {
+			var text string
+			text, rest, _ = strings.Cut(rest, " ")
+			*n, _ = strconv.ParseInt(text, 10, 64)
+		}
+		c.Key.Fold = rest
+		changes = append(changes, c)
+	}
+	return changes
+}
+
+// Feed reads the changes of every node. Its position is a snapshot: what it has
+// not seen is exactly the transactions that were running, or had not begun, at
+// its last read. So the order of commits does not matter. It is not safe for
+// concurrent use.
+type Feed struct {
+	store *Store
+	at    position
+	// shaken is set if the server may have changed since the last read. A new
+	// one can use a transaction number again, so the next read also goes by time.
+	shaken bool
+}
+
+type position struct {
+	// Transactions from next on, and those in running, have not been seen.
+	next    int64
+	running []int64
+	// time is by the database's clock, and started is when the server started.
+	time, started int64
+}
+
+// Feed returns a reader of the changes, which must first be started.
+func (s *Store) Feed() *Feed { return &Feed{store: s} }
+
+// Start moves to the present, and calls visit with the edits of the given time
+// before it, newest first. It reports whether that was all of them.
+func (f *Feed) Start(ctx context.Context, edits time.Duration, visit func([]link.Change)) (all bool, err error) {
+	at, rows, err := f.query(ctx, visit, `edits AND at > (SELECT `+nowMillis+` - $1) ORDER BY at DESC`, (edits + clockSlack).Milliseconds())
+	if err == nil {
+		f.at, f.shaken = at, false
+	}
+	return rows < maxReplay, err
+}
+
+// Read calls visit with every change that has committed since the last
+// successful Read, and perhaps with some others.
+func (f *Feed) Read(ctx context.Context, visit func([]link.Change)) error {
+	// The upper bound is always met. It tells the planner that the range is small.
+	where := `(xid >= $1::bigint::text::xid8 AND xid < pg_snapshot_xmax(pg_current_snapshot())) OR xid = ANY ($2::bigint[]::text[]::xid8[])`
+	values := args{f.at.next, f.at.running}
+	if f.shaken {
+		where, values = where+` OR (at >= $3 AND at < $4)`, append(values, f.at.time-clockSlack.Milliseconds(), int64(1)<<62)
+	}
+	at, rows, err := f.query(ctx, visit, where, values...)
+	switch {
+	case err != nil:
+		f.shaken = true
+		return err
+	case !f.shaken && (at.started != f.at.started || at.next < f.at.next):
+		f.shaken = true
+		return f.Read(ctx, visit)
+	case f.shaken:
+		// The other connections may still lead to a server that has been replaced.
+		for _, p := range f.store.pools {
+			if p != f.store.feed {
+				p.pool.Reset()
+			}
+		}
+	}
+	if rows >= maxReplay || at.time-f.at.time > (changeRetention-2*clockSlack).Milliseconds() {
+		return link.ErrBehind
+	}
+	f.at, f.shaken = at, false
+	return nil
+}
+
+// query reads the position and the changes in one statement, and so in one snapshot.
+func (f *Feed) query(ctx context.Context, visit func([]link.Change), where string, values ...any) (at position, rows int, err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	silence := time.AfterFunc(feedSilence, cancel)
+	defer silence.Stop()
+	err = run(ctx, f.store.feed, loose, func(c session) error {
+		return c.queryEach(ctx, `
+			SELECT pg_snapshot_xmax(s)::text::bigint, ARRAY(SELECT pg_snapshot_xip(s)::text::bigint), `+nowMillis+`,
+				(extract(epoch FROM pg_postmaster_start_time()) * 1e6)::bigint, NULL::bytea
+			FROM pg_current_snapshot() s
+			UNION ALL (SELECT 0, NULL, 0, 0, data FROM changes WHERE `+where+` LIMIT `+strconv.Itoa(maxReplay)+`)`,
+			[]args{values}, func(_ int, r row) error {
+				var p position
+				var data []byte
+				if err := r.Scan(&p.next, &p.running, &p.time, &p.started, &data); err != nil {
+					return err
+				}
+				if p.next != 0 {
+					at = p
+				} else {
+					rows++
+					visit(parseChanges(data))
+				}
+				silence.Reset(feedSilence)
+				return nil
+			})
+	})
+	return at, rows, err
+}
+
+// SweepChanges deletes one batch of old changes and reports whether there may be more.
+func (s *Store) SweepChanges(ctx context.Context, _ link.Time) (more bool, err error) {
+	return s.sweep(ctx, `
+		DELETE FROM changes WHERE ctid = ANY (ARRAY(
+			SELECT ctid FROM changes WHERE at < (SELECT `+nowMillis+` - $1) ORDER BY at LIMIT $2 FOR UPDATE SKIP LOCKED))`,
+		changeRetention.Milliseconds())
+}
+
+// EstimateLinks returns about how many links there are, without counting them.
+func (s *Store) EstimateLinks(ctx context.Context) (n int64, err error) {
+	err = run(ctx, s.readers, loose, func(c session) error {
+		_, err := queryRow(ctx, c, `SELECT greatest(reltuples, 0)::bigint FROM pg_class WHERE oid = 'links'::regclass`, nil, &n)
+		return err
+	})
+	return n, err
+}
+
+// Keys returns the next keys after the given one, in order; none at the end.
+func (s *Store) Keys(ctx context.Context, after link.Key) (keys []link.Key, err error) {
+	err = run(ctx, s.readers, loose, func(c session) error {
+		return c.queryEach(ctx, `SELECT fold, domain_id FROM links WHERE (fold, domain_id) > ($1, $2) ORDER BY fold, domain_id LIMIT 20000`,
+			[]args{keyArgs(after)}, func(_ int, r row) error {
+				keys = append(keys, link.Key{})
+				return r.Scan(&keys[len(keys)-1].Fold, &keys[len(keys)-1].Domain)
+			})
+	})
+	return keys, err
+}
