@@ -69,11 +69,14 @@ func (b *bench) load(ctx context.Context, s *server, w workload, d dataset) (r r
 }
 
 func (r round) String() string {
+	if r.answers == 0 {
+		return fmt.Sprintf("%.0f a second", r.rate)
+	}
 	return fmt.Sprintf("%.0f a second, p99 %v, %.0f%% busy", r.rate, r.p99, 100*r.busy)
 }
 
-// randomCode looks like a scanner's guess. It lies outside the slice that the
-// links were minted from, so it cannot hit one by chance.
+// randomCode looks like a scanner's guess. It is no number, and lies outside
+// the slice that the links were minted from, so it cannot hit one by chance.
 func randomCode() []byte {
 	const alphabet = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 	for {
@@ -81,7 +84,7 @@ func randomCode() []byte {
 		for i := range code {
 			code[i] = alphabet[rand.N(len(alphabet))]
 		}
-		if link.Slice(bytes.ToLower(code)) != 0 {
+		if code[0] > '9' && link.Slice(bytes.ToLower(code)) != 0 {
 			return code
 		}
 	}

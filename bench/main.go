@@ -1,10 +1,12 @@
 // Command bench measures hop beside nginx and prints a table of ratios. It
-// needs Linux, two cores, and nginx, wrk and taskset on the PATH. All traffic
-// stays on loopback. docs/performance.md describes the method.
+// needs Linux, two cores, and nginx, wrk and taskset on the PATH; the rows
+// of a cluster also need PostgreSQL and Valkey. All traffic stays
+// on loopback. docs/performance.md describes the method.
 package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -16,6 +18,8 @@ import (
 	"runtime"
 	"syscall"
 	"time"
+
+	"hop/internal/testbed"
 )
 
 // The server and all it needs run on one core, and the load on the other.
@@ -73,11 +77,15 @@ func (b *bench) run(ctx context.Context, only string) error {
 	if out, err := exec.CommandContext(ctx, "go", "build", "-o", b.path("hop"), "hop/cmd/hop").CombinedOutput(); err != nil {
 		return fmt.Errorf("building hop: %w\n%s", err, out)
 	}
-	table := "| Work | hop a second | nginx a second | Ratio | Target | hop p99 | nginx p99 | Peak memory | Shown, folded after |\n|---|--:|--:|--:|--:|--:|--:|--:|--:|\n"
+	table := "| Work | hop, a second | Peer, a second | Ratio | Target | p99 in ms, hop / peer | Peak MB | Last round |\n" +
+		"|---|--:|--:|--:|--:|--:|--:|---|\n"
 	for _, w := range workloads {
 		if wanted.MatchString(w.name) {
 			line, err := b.measure(ctx, w)
-			if err != nil {
+			if errors.Is(err, testbed.ErrMissing) {
+				log.Printf("%s: skipped: %v", w.name, err)
+			} else if err != nil {
+				fmt.Print(table)
 				return fmt.Errorf("%s: %w", w.name, err)
 			}
 			table += line

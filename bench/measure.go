@@ -11,15 +11,25 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/dustin/go-humanize"
 )
 
-// measure runs a workload and returns its line of the table. nginx always
-// serves the hot links: it is the ruler.
+// measure runs a workload and returns its line of the table.
 func (b *bench) measure(ctx context.Context, w workload) (string, error) {
-	d, err := b.dataset(ctx, w.links)
+	var d dataset
+	var c *cluster
+	var err error
+	flags := w.flags
+	if w.database == sqlite {
+		d, err = b.dataset(ctx, w.links)
+	} else if c, err = b.startCluster(ctx, w.links); err == nil {
+		defer c.close()
+		d, flags = c.dataset, append(flags, "--database", c.url)
+		if w.database == postgresAndValkey {
+			flags = append(flags, "--valkey", c.valkey.URL())
+		}
+	}
 	if err != nil {
 		return "", err
 	}
@@ -29,60 +39,69 @@ func (b *bench) measure(ctx context.Context, w workload) (string, error) {
 			return "", err
 		}
 	}
+	hop, err := b.startHop(ctx, d, flags)
+	if err != nil {
+		return "", err
+	}
+	defer hop.stop()
+	if w.statement != "" {
+		return b.compare(ctx, w, d, hop, "pgbench", func() (round, error) { return b.pgbench(ctx, c, w.statement) })
+	}
 	nginx, err := b.startNginx(ctx, d)
 	if err != nil {
 		return "", err
 	}
 	defer nginx.stop()
-	hop, err := b.startHop(ctx, d)
-	if err != nil {
-		return "", err
-	}
-	defer hop.stop()
-
-	ruler := workload{pick: hot, status: http.StatusFound, reconnect: w.reconnect}
-	var ours, theirs []round
-	var shown, folded time.Duration
-	for i := range b.rounds {
-		n, err := b.load(ctx, nginx, ruler, d)
-		if err != nil {
-			return "", fmt.Errorf("nginx: %w", err)
-		}
+	return b.compare(ctx, w, d, hop, "nginx", func() (round, error) {
 		// Otherwise the kernel would write nginx's log to disk during hop's round.
-		if err := os.Truncate(b.path("access.log"), 0); err != nil {
+		defer func() { _ = os.Truncate(b.path("access.log"), 0) }()
+		// nginx always serves the hot links: it is the ruler.
+		return b.load(ctx, nginx, workload{pick: hot, status: http.StatusFound, reconnect: w.reconnect}, d)
+	})
+}
+
+// compare runs alternating rounds of the peer and of hop.
+func (b *bench) compare(ctx context.Context, w workload, d dataset, hop *server, peer string, peerRound func() (round, error)) (string, error) {
+	var ours, theirs []round
+	var note string
+	for i := range b.rounds {
+		p, err := peerRound()
+		if err != nil {
+			return "", fmt.Errorf("%s: %w", peer, err)
+		}
+		before, err := hop.tally(ctx, w.status)
+		if err != nil {
 			return "", err
 		}
 		var profiling sync.WaitGroup
 		if b.profile && i == b.rounds-1 {
 			profiling.Go(func() { b.saveProfile(ctx, hop, w) })
 		}
-		before, err := hop.tally(ctx, w.status)
-		if err != nil {
-			return "", err
-		}
 		h, err := b.load(ctx, hop, w, d)
-		profiling.Wait()
-		if err == nil {
-			// This also keeps hop's background work out of nginx's next round.
-			shown, folded, err = hop.verify(ctx, w.status, before, h.answers)
-		}
-		if err != nil {
+		if profiling.Wait(); err != nil {
 			return "", err
 		}
-		log.Printf("%s: hop %v; nginx %v", w.name, h, n)
-		ours, theirs = append(ours, h), append(theirs, n)
+		// This also keeps hop's background work out of the peer's next round.
+		if note, err = hop.verify(ctx, w.status, before, h.answers); err != nil {
+			return "", err
+		}
+		log.Printf("%s: hop %v; %s %v; %s", w.name, h, peer, p, note)
+		ours, theirs = append(ours, h), append(theirs, p)
 	}
 	if err := checkTargets(ctx, hop, w, d); err != nil {
 		return "", err
 	}
-	caughtUp := ""
-	if w.status == http.StatusFound {
-		caughtUp = fmt.Sprintf("%.1f s, %.1f s", shown.Seconds(), folded.Seconds())
+	h, p := median(ours), median(theirs)
+	p99 := fmt.Sprintf("%.1f", h.p99.Seconds()*1000)
+	if p.p99 > 0 {
+		p99 += fmt.Sprintf(" / %.1f", p.p99.Seconds()*1000)
 	}
-	h, n := median(ours), median(theirs)
-	return fmt.Sprintf("| %s | %s | %s | %.2f | %g | %.2f ms | %.2f ms | %d MB | %s |\n", w.name,
-		humanize.Comma(int64(h.rate)), humanize.Comma(int64(n.rate)), h.rate/n.rate, w.target,
-		h.p99.Seconds()*1000, n.p99.Seconds()*1000, hop.peakMemory(), caughtUp), nil
+	target := "none"
+	if w.target > 0 {
+		target = fmt.Sprint(w.target)
+	}
+	return fmt.Sprintf("| %s | %s | %s %s | %.2f | %s | %s | %d | %s |\n", w.name, humanize.Comma(int64(h.rate)),
+		peer, humanize.Comma(int64(p.rate)), h.rate/p.rate, target, p99, hop.peakMemory(), note), nil
 }
 
 // median takes the rate and the p99 each from its own middle round.

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strconv"
 
 	"hop/internal/link"
 	"hop/internal/mint"
@@ -46,13 +47,14 @@ func (b *bench) dataset(ctx context.Context, links int) (d dataset, err error) {
 		return d, err
 	}
 	defer db.Close()
-	if d.codes, err = seed(ctx, db, links); err != nil {
+	if d.codes, err = seed(ctx, db, links, false); err != nil {
 		return d, err
 	}
 	return d, os.WriteFile(list, d.codes, 0o600)
 }
 
-func seed(ctx context.Context, db *store.Store, links int) (codes []byte, err error) {
+// seed stores links, with generated codes or else numbered from firstNumber.
+func seed(ctx context.Context, db *store.Store, links int, numbered bool) (codes []byte, err error) {
 	key, err := db.Secret(ctx, store.CodeKey)
 	if err != nil {
 		return nil, err
@@ -60,14 +62,16 @@ func seed(ctx context.Context, db *store.Store, links int) (codes []byte, err er
 	minter := mint.New(db.Lease, key, 0, codeLength)
 	for done := 0; done < links; {
 		creation := &store.Creation{}
-		for ; done < links && len(creation.Links) < 10_000; done++ {
+		for ; done < links && len(creation.Links) < 5000; done++ {
 			l := &link.Link{CreatedAt: link.Now(), Route: link.Route{
 				Workspace: link.DefaultWorkspace, Domain: link.DefaultDomain, Target: targetOf(done), Status: http.StatusFound,
 			}}
 			if l.ID, err = minter.ID(ctx); err != nil {
 				return nil, err
 			}
-			if l.Name, err = minter.Code(ctx); err != nil {
+			if numbered {
+				l.Name = strconv.Itoa(firstNumber + done)
+			} else if l.Name, err = minter.Code(ctx); err != nil {
 				return nil, err
 			}
 			creation.Links, codes = append(creation.Links, l), append(codes, l.Name...)

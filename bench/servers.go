@@ -89,9 +89,9 @@ func (s *server) peakMemory() (megabytes int) {
 	return megabytes * 1024 / 1e6
 }
 
-func (b *bench) startHop(ctx context.Context, d dataset) (*server, error) {
+func (b *bench) startHop(ctx context.Context, d dataset, flags []string) (*server, error) {
 	return start(ctx, func(address string) ([]string, error) {
-		return []string{b.path("hop"), "serve", "--listen", address, "--data", d.dir, "--log-level", "warn"}, nil
+		return append([]string{b.path("hop"), "serve", "--listen", address, "--data", d.dir, "--log-level", "warn"}, flags...), nil
 	})
 }
 

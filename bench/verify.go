@@ -13,7 +13,7 @@ import (
 // tally is what hop says it has done so far.
 type tally struct {
 	// answers is those with the expected status, and clicks those that statistics show.
-	answers, clicks, journal int
+	answers, clicks, journal, lookups int
 }
 
 func (s *server) tally(ctx context.Context, status int) (t tally, err error) {
@@ -30,7 +30,7 @@ func (s *server) tally(ctx context.Context, status int) (t tally, err error) {
 		return int(n)
 	}
 	t.answers = read(fmt.Sprintf(`hop_(?:redirect_answers_total\{status="%d"|api_answers_total\{code="%[1]d",method="post")\}`, status))
-	t.journal = read("hop_click_journal_clicks")
+	t.journal, t.lookups = read("hop_click_journal_clicks"), read("hop_database_lookups_total")
 	_, body, err := s.get(ctx, "/v1/stats")
 	if err != nil {
 		return t, err
@@ -42,33 +42,37 @@ func (s *server) tally(ctx context.Context, status int) (t tally, err error) {
 }
 
 // verify checks that every answer that wrk got had the expected status and, if
-// it was a redirect, became exactly one click. It returns how long it took for
+// it was a redirect, became exactly one click. Its note says how long it took for
 // all clicks to show in statistics, and to be folded into their links' rows.
-func (s *server) verify(ctx context.Context, status int, before tally, received int) (shown, folded time.Duration, err error) {
+func (s *server) verify(ctx context.Context, status int, before tally, received int) (note string, err error) {
+	var shown time.Duration
 	var answers, clicks int
 	for start := time.Now(); time.Since(start) < 10*time.Minute; {
 		time.Sleep(200 * time.Millisecond)
 		now, err := s.tally(ctx, status)
 		if err != nil {
-			return 0, 0, err
+			return "", err
 		}
 		// wrk does not wait for the last answer on each connection.
 		answers, clicks = now.answers-before.answers, now.clicks-before.clicks
 		if answers < received || answers > received+connections {
-			return 0, 0, fmt.Errorf("wrk got %d answers, but hop sent %d with status %d", received, answers, status)
+			return "", fmt.Errorf("wrk got %d answers, but hop sent %d with status %d", received, answers, status)
 		}
-		if status != http.StatusFound {
-			return 0, 0, nil
+		switch status {
+		case http.StatusNotFound:
+			return fmt.Sprintf("%.2f%% reached the database", 100*float64(now.lookups-before.lookups)/float64(answers)), nil
+		case http.StatusCreated:
+			return "", nil
 		}
 		if clicks > answers || (clicks < answers && time.Since(start) > 2*time.Minute) {
 			break
 		}
 		if shown > 0 && now.journal == 0 {
-			return shown, time.Since(start), nil
+			return fmt.Sprintf("clicks shown after %.1f s, folded after %.0f s", shown.Seconds(), time.Since(start).Seconds()), nil
 		}
 		if shown == 0 && clicks == answers {
 			shown = time.Since(start)
 		}
 	}
-	return 0, 0, fmt.Errorf("%d redirects became %d clicks", answers, clicks)
+	return "", fmt.Errorf("%d redirects became %d clicks", answers, clicks)
 }

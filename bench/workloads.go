@@ -9,7 +9,7 @@ import (
 // workload is one row of the table.
 type workload struct {
 	name string
-	// target is the least ratio to nginx that is good enough.
+	// target is the least ratio to the peer that is good enough.
 	target float64
 	// links is how many the database holds.
 	links int
@@ -19,12 +19,26 @@ type workload struct {
 	status int
 	// reconnect opens a connection for each request, to nginx too.
 	reconnect bool
+	database  database
+	flags     []string
+	// statement makes pgbench the peer instead of nginx.
+	statement string
 }
+
+type database int
+
+const (
+	sqlite database = iota
+	postgres
+	postgresAndValkey
+)
 
 const (
 	hotLinks = 1000
 	million  = 1_000_000
 )
+
+func uniform(links int) func() int { return func() int { return rand.N(links) } }
 
 func hot() int { return rand.N(hotLinks) }
 
@@ -37,10 +51,18 @@ func zipf() int {
 
 var workloads = []workload{
 	{name: "1,000 hot links", target: 1, links: million, pick: hot, status: http.StatusFound},
-	{name: "One viral link", target: 1, links: million, pick: func() int { return 0 }, status: http.StatusFound},
+	{name: "One viral link", target: 1, links: million, pick: uniform(1), status: http.StatusFound},
 	{name: "1 million links, Zipf", target: 0.6, links: million, pick: zipf, status: http.StatusFound},
-	{name: "10 million links, uniform", target: 0.2, links: 10 * million, pick: func() int { return rand.N(10 * million) }, status: http.StatusFound},
+	{name: "10 million links, uniform", target: 0.2, links: 10 * million, pick: uniform(10 * million), status: http.StatusFound},
 	{name: "Unknown codes", target: 0.4, links: million, status: http.StatusNotFound},
 	{name: "A connection for each click", target: 0.9, links: million, pick: hot, status: http.StatusFound, reconnect: true},
 	{name: "Durable single creates", target: 0.07, links: million, status: http.StatusCreated},
+	{name: "PostgreSQL: hot links", target: 1, links: million, pick: hot, status: http.StatusFound, database: postgres},
+	{name: "PostgreSQL and Valkey: hot links", target: 1, links: million, pick: hot, status: http.StatusFound, database: postgresAndValkey},
+	{name: "PostgreSQL: unknown codes", links: million, status: http.StatusNotFound, database: postgres},
+	{name: "PostgreSQL: creates", target: 0.5, links: million, status: http.StatusCreated, database: postgres, statement: bareInsert},
+	{
+		name: "PostgreSQL: cache misses", target: 0.5, links: million, pick: uniform(million), status: http.StatusFound,
+		database: postgres, statement: bareLookup, flags: []string{"--cache-size", "1MB"},
+	},
 }
