@@ -3,11 +3,14 @@
 package api
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
@@ -33,6 +36,8 @@ func New(service *manage.Service, version string) http.Handler {
 	config.Servers = []*huma.Server{{URL: service.Base.URL}}
 	config.Security = []map[string][]string{{"key": {}}}
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"key": {Type: "http", Scheme: "bearer"}}
+	format := huma.Format{Marshal: huma.DefaultJSONFormat.Marshal, Unmarshal: unmarshal}
+	config.Formats = map[string]huma.Format{"application/json": format, "json": format}
 	describeFields(config.Components.Schemas)
 
 	mux := http.NewServeMux()
@@ -49,6 +54,15 @@ func New(service *manage.Service, version string) http.Handler {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		mux.ServeHTTP(w, r)
 	})
+}
+
+// unmarshal takes a byte order mark, which Windows editors write. It refuses
+// other encodings, whose bytes the decoder would silently replace.
+func unmarshal(data []byte, into any) error {
+	if !utf8.Valid(data) {
+		return errors.New("this is not UTF-8; save or send it in that encoding")
+	}
+	return json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), into)
 }
 
 // noRoute answers what the mux would, 404 or 405, as a problem document.
