@@ -62,7 +62,7 @@ func seed(ctx context.Context, db *store.Store, links int, numbered bool) (codes
 	minter := mint.New(db.Lease, key, 0, codeLength)
 	for done := 0; done < links; {
 		creation := &store.Creation{}
-		for ; done < links && len(creation.Links) < 5000; done++ {
+		for ; done < links && len(creation.Links) < 2000; done++ {
 			l := &link.Link{CreatedAt: link.Now(), Route: link.Route{
 				Workspace: link.DefaultWorkspace, Domain: link.DefaultDomain, Target: targetOf(done), Status: http.StatusFound,
 			}}

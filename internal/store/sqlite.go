@@ -17,13 +17,6 @@ import (
 	"hop/internal/pace"
 )
 
-const (
-	// checkpointPages is the length at which the write-ahead log is copied into
-	// the database. A long log writes a page that is often changed only once.
-	checkpointPages = 16384
-	walLimit        = checkpointPages * 4096 * 5 / 4
-)
-
 // OpenSQLite opens the database in a folder, creating and migrating it as needed.
 func OpenSQLite(ctx context.Context, dir string) (*Store, error) {
 	path, clicks := filepath.Join(dir, "hop.db"), filepath.Join(dir, "clicks.db")
@@ -38,6 +31,7 @@ func OpenSQLite(ctx context.Context, dir string) (*Store, error) {
 		visitors: newSQLitePool(path, readers, linkReader),
 		readers:  newSQLitePool(path, readers, linkReader),
 		lookups:  readers,
+		release:  startCheckpoints(path),
 
 		clickWriter:  newSQLitePool(clicks, 1, clickWriter),
 		clickReaders: newSQLitePool(clicks, 2*readers, clickReader),
@@ -68,8 +62,9 @@ type sqliteRole struct {
 }
 
 var (
-	linkReader = sqliteRole{cacheKiB: 16 << 10}
-	linkWriter = sqliteRole{writes: true, cacheKiB: 32 << 10}
+	linkReader   = sqliteRole{cacheKiB: 16 << 10}
+	linkWriter   = sqliteRole{writes: true, cacheKiB: 32 << 10}
+	checkpointer = sqliteRole{writes: true, cacheKiB: 64}
 	// Click rows are seldom read twice. A small cache also makes a large
 	// transaction write its pages as it goes, and not in one long stall at the end.
 	clickReader = sqliteRole{cacheKiB: 1 << 10}
@@ -147,17 +142,6 @@ func (p *sqlitePool) use(ctx context.Context, access access, fn func(session) er
 		_, _ = exec(context.WithoutCancel(ctx), c, "ROLLBACK")
 	}
 	return err
-}
-
-// trimLog bounds the write-ahead log. An automatic checkpoint never waits for
-// readers, so while they overlap without a gap the log would grow for ever.
-func (p *sqlitePool) trimLog(ctx context.Context, c *sqliteConn) {
-	if info, err := os.Stat(p.path + "-wal"); err == nil && info.Size() > 2*walLimit {
-		// A reader that stays, such as a backup, must not fail the write.
-		_, _ = exec(ctx, c, "PRAGMA busy_timeout(20)")
-		_, _ = exec(ctx, c, "PRAGMA wal_checkpoint(RESTART)")
-		_, _ = exec(context.WithoutCancel(ctx), c, "PRAGMA busy_timeout(500)")
-	}
 }
 
 func (p *sqlitePool) close() {

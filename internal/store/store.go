@@ -21,6 +21,8 @@ type Store struct {
 	writer   *writer
 
 	clickWriter, clickReaders engine
+	// release closes what only one kind of database has.
+	release func()
 	// shared is set if other nodes may use the database.
 	shared bool
 	// On PostgreSQL, feed reads the changes, and pools lists every pool.
@@ -54,9 +56,7 @@ func (s *Store) Close() {
 	s.readers.close()
 	s.clickReaders.close()
 	s.clickWriter.close()
-	if s.feed != nil {
-		s.feed.close()
-	}
+	s.release()
 	s.writer.close()
 }
 
