@@ -158,6 +158,9 @@ func (s *sheets) decode(clicks []click, data []byte) ([]click, error) {
 		} else {
 			at -= link.Time(head >> 2)
 		}
+		if at < 0 {
+			return clicks, errDamaged
+		}
 		c := click{at: at, bot: head&1 != 0}
 		if data[0] == sheetWithVisitors && !c.bot {
 			if visitor := r.take(4); visitor != nil {

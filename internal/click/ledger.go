@@ -84,6 +84,9 @@ func workspacePiles(s *sheets, entries []store.JournalEntry) (piles []pile, err 
 		}
 		numberOf[id] = n
 	}
+	if len(subjects) == 0 && len(s.decoded) > 0 {
+		return nil, errDamaged
+	}
 	for n, clicks := range s.groups(len(subjects), func(c *click) int { return numberOf[c.values[target]] }) {
 		piles = append(piles, pileOf(subjects[n], clicks))
 	}
