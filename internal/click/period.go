@@ -58,6 +58,10 @@ func ParsePeriod(q Query, now time.Time) (p Period, err error) {
 	if to.IsZero() {
 		to = now.Truncate(time.Minute).Add(time.Minute)
 	}
+	// In some zone such a range would end in a year that RFC 3339 cannot write.
+	if to.Year() >= 9999 {
+		return p, link.Errorf(link.Invalid, "to", "to must be before the year 9999; leave it out to mean now")
+	}
 	if from.IsZero() {
 		from = to
 		for range buckets {
