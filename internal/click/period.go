@@ -136,11 +136,12 @@ func (p Period) bucketOf(t time.Time) time.Time {
 		return midnight(t, p.zone)
 	case "hour":
 		// Where clocks change by half an hour, an hour starts at the change.
-		changed, _ := t.ZoneBounds()
-		if hour := t.Add(-time.Duration(t.Minute()) * time.Minute); hour.After(changed) {
-			return hour
+		// ZoneBounds alone would not do: it may report a new year as a change.
+		hour := t.Add(-time.Duration(t.Minute()) * time.Minute)
+		if hour.Minute() != 0 {
+			hour, _ = t.ZoneBounds()
 		}
-		return changed
+		return hour
 	}
 	return t
 }
