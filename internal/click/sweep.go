@@ -26,6 +26,9 @@ func (l *Ledger) Sweep(ctx context.Context, now link.Time) (more bool, err error
 // Erase deletes a link's statistics and single clicks, a day to a transaction.
 // Its workspace's statistics keep counting them.
 func (l *Ledger) Erase(ctx context.Context, ref LinkRef) error {
+	if err := l.foldWaiting(ctx, ref); err != nil {
+		return err
+	}
 	subject := ref.subject()
 	days := map[store.Bucket][]store.Bucket{}
 	err := l.Store.ReadClicks(ctx, func(tx store.Clicks) error {
@@ -49,4 +52,18 @@ func (l *Ledger) Erase(ctx context.Context, ref LinkRef) error {
 		}
 	}
 	return l.Store.WriteClicks(ctx, l.Region, func(tx store.Clicks) error { return tx.EraseTotal(ctx, subject) })
+}
+
+// foldWaiting folds a link's part if the journal has clicks on the link, which a
+// later fold would otherwise bring back after Erase. They are among the
+// part's oldest, since the link has expired, so one fold takes them.
+func (l *Ledger) foldWaiting(ctx context.Context, ref LinkRef) error {
+	s, waiting := newSheets(nil), 0
+	err := l.Store.ReadClicks(ctx, func(tx store.Clicks) error {
+		return journaled(ctx, tx, s, ref, func(clicks []click) { waiting += len(clicks) })
+	})
+	if err != nil || waiting == 0 {
+		return err
+	}
+	return l.fold(ctx, s, store.Backlog{Part: ref.part()}, link.Now())
 }
