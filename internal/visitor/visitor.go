@@ -102,7 +102,7 @@ func (r *Reader) Read(ctx *fasthttp.RequestCtx) Visit {
 		}
 	}
 	if !r.trusts(v.Address) {
-		if len(forwarded) > 0 {
+		if len(forwarded) > 0 || len(realIP) > 0 || len(country) > 0 {
 			r.noteUntrusted(v.Address)
 		}
 		return v
@@ -165,6 +165,6 @@ func (r *Reader) noteUntrusted(peer netip.Addr) {
 	if peer.IsPrivate() || peer.IsLoopback() {
 		proxy = peer.String()
 	}
-	slog.Warn("X-Forwarded-For keeps arriving from a peer that is not trusted, so its visitors all count as that peer",
+	slog.Warn("forwarding headers keep arriving from a peer that is not trusted, so its visitors all count as that peer",
 		"fix", "if it is your proxy, start hop with --trusted-proxies "+proxy)
 }
