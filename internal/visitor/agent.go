@@ -60,7 +60,7 @@ func ParseAgent(header string) Agent {
 	}
 	a := Agent{Device: "desktop", Browser: nameBy(browsers, lower), System: nameBy(systems, lower)}
 	switch {
-	case containsAny(lower, "ipad", "kindle", "silk/"), a.System == "Android" && !containsAny(lower, "mobi", "opera mini"):
+	case containsAny(lower, "ipad", "kindle", "silk/", "(tablet;"), a.System == "Android" && !containsAny(lower, "mobi", "opera mini"):
 		a.Device = "tablet"
 	case containsAny(lower, "mobi", "iphone", "opera mini"):
 		a.Device = "mobile"
