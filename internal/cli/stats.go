@@ -74,6 +74,12 @@ func printStats(out io.Writer, s manage.Overview) error {
 		}
 		return shares
 	}
+	// Names come last, because nothing tells how wide a terminal will draw them.
+	most := s.Clicks
+	if len(s.UnknownNames) > 0 {
+		most = max(most, s.UnknownNames[0].Clicks)
+	}
+	width := len(humanize.Comma(most))
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	for _, list := range []struct {
 		title  string
@@ -84,7 +90,7 @@ func printStats(out io.Writer, s manage.Overview) error {
 	} {
 		title := list.title
 		for _, share := range list.shares[:min(len(list.shares), listLength)] {
-			fmt.Fprintf(table, "%s\t%s\t%s\n", title, printable(share.Name), humanize.Comma(share.Clicks))
+			fmt.Fprintf(table, "%s\t%*s  %s\n", title, width, humanize.Comma(share.Clicks), printable(share.Name))
 			title = ""
 		}
 	}
@@ -105,10 +111,10 @@ func printChart(out io.Writer, s click.Stats) {
 		}
 		columns = append(columns, sum)
 	}
-	peak, width := max(slices.Max(columns), 1), min(chartWidth/len(columns), 4)
+	peak, width := slices.Max(columns), min(chartWidth/len(columns), 4)
 	label, blocks := humanize.Comma(peak), []rune(" ▁▂▃▄▅▆▇█")
 	margin := strings.Repeat(" ", len(label))
-	for row := int64(chartHeight - 1); row >= 0; row-- {
+	for row := int64(chartHeight - 1); row >= 0 && peak > 0; row-- {
 		line := label + " │"
 		for _, clicks := range columns {
 			// Rounding up keeps a single click visible.
