@@ -136,7 +136,10 @@ func (r *Resolver) join(k flightKey, domain link.ID, fold []byte, now link.Time)
 	// A flight may have landed since the caller looked in the cache.
 	if e, ok := r.cached(k, now); ok && now < e.staleAt {
 		f.entry = e
-	} else if f.err = first.add(f, now); f.err == nil {
+	} else if err := first.add(f, now); err != nil {
+		f.err = err
+	} else {
+		// The stage may be setting the flight's results already.
 		r.metrics.lookups.Inc()
 		r.flights[k] = f
 		return f
