@@ -100,6 +100,9 @@ func (s *Service) rewrite(ctx context.Context, actor Actor, ref Ref, change func
 	defer cancel()
 	for {
 		old, err := s.find(ctx, actor, ref)
+		if link.KindOf(err) == link.Gone {
+			err = cmp.Or(s.Store.Confirm(ctx, old), err)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -109,7 +112,7 @@ func (s *Service) rewrite(ctx context.Context, actor Actor, ref Ref, change func
 			return nil, err
 		}
 		if reflect.DeepEqual(&l, old) {
-			return old, nil
+			return old, s.Store.Confirm(ctx, old)
 		}
 		l.Version++
 		l.UpdatedAt = link.Now()

@@ -25,6 +25,7 @@ func (s *Service) Get(ctx context.Context, actor Actor, ref Ref) (*Link, error) 
 }
 
 // find returns one of the actor's links. Another workspace's does not exist.
+// A deleted link comes with its error.
 func (s *Service) find(ctx context.Context, actor Actor, ref Ref) (*link.Link, error) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
@@ -45,7 +46,7 @@ func (s *Service) find(ctx context.Context, actor Actor, ref Ref) (*link.Link, e
 	case l == nil || l.Workspace != actor.Workspace:
 		return nil, link.Errorf(link.NotFound, "", "there is no link %.200q; check its spelling and letter case", ref.Code)
 	case l.Deleted:
-		return nil, link.Errorf(link.Gone, "", "the link %q was deleted for good; create one with another name", l.Name)
+		return l, link.Errorf(link.Gone, "", "the link %q was deleted for good; create one with another name", l.Name)
 	}
 	return l, nil
 }

@@ -106,3 +106,18 @@ func (s *Store) Update(ctx context.Context, l link.Link) (bool, error) {
 	})
 	return err == nil && changed > 0, err
 }
+
+// Confirm must come before a write is acknowledged for finding l already as it
+// should be. Another node may have stored it, unknown to this one's cache, or a
+// commit that gave up waiting for its standby. Confirm announces l in a commit
+// of its own, which is durable only if all before it are.
+func (s *Store) Confirm(ctx context.Context, l *link.Link) error {
+	if !s.shared {
+		return nil
+	}
+	change := link.Change{Key: l.Key(), ID: l.ID, Version: l.Version}
+	return s.write(ctx, func(_ context.Context, t *tx) error {
+		t.changes = append(t.changes, change)
+		return nil
+	})
+}
