@@ -71,6 +71,8 @@ func (s *Service) apply(l *link.Link, p Patch) (target link.Target, err error) {
 
 // Edit changes a link.
 func (s *Service) Edit(ctx context.Context, actor Actor, ref Ref, p Patch) (*Link, error) {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
 	l, err := s.rewrite(ctx, actor, ref, func(l *link.Link) (link.Target, error) { return s.apply(l, p) })
 	if err != nil {
 		return nil, err
