@@ -59,16 +59,19 @@ func parseChanges(data []byte) (changes []link.Change) {
 type Feed struct {
 	store *Store
 	at    position
-	// shaken is set if the server may have changed since the last read. A new
-	// one can use a transaction number again, so the next read also goes by time.
+	// shaken is set if the server has changed or crashed since the last read. It
+	// can then use a transaction number again, so the next read also goes by time.
 	shaken bool
+	// failed is set if the last read did.
+	failed bool
 }
 
 type position struct {
 	// Transactions from next on, and those in running, have not been seen.
 	next    int64
 	running []int64
-	// time is by the database's clock, and started is when the server started.
+	// time is by the database's clock, and started is when the server started or
+	// last recovered from a crash, which resets its statistics.
 	time, started int64
 }
 
@@ -80,7 +83,7 @@ func (s *Store) Feed() *Feed { return &Feed{store: s} }
 func (f *Feed) Start(ctx context.Context, edits time.Duration, visit func([]link.Change)) (all bool, err error) {
 	at, rows, err := f.query(ctx, visit, `edits AND at > (SELECT `+nowMillis+` - $1) ORDER BY at DESC`, (edits + clockSlack).Milliseconds())
 	if err == nil {
-		f.at, f.shaken = at, false
+		f.at, f.shaken, f.failed = at, false, false
 	}
 	return rows < maxReplay, err
 }
@@ -97,12 +100,12 @@ func (f *Feed) Read(ctx context.Context, visit func([]link.Change)) error {
 	at, rows, err := f.query(ctx, visit, where, values...)
 	switch {
 	case err != nil:
-		f.shaken = true
+		f.failed = true
 		return err
 	case !f.shaken && (at.started != f.at.started || at.next < f.at.next):
 		f.shaken = true
 		return f.Read(ctx, visit)
-	case f.shaken:
+	case f.shaken || f.failed:
 		// The other connections may still lead to a server that has been replaced.
 		for _, p := range f.store.pools {
 			if p != f.store.feed {
@@ -113,7 +116,7 @@ func (f *Feed) Read(ctx context.Context, visit func([]link.Change)) error {
 	if rows >= maxReplay || at.time-f.at.time > (changeRetention-2*clockSlack).Milliseconds() {
 		return link.ErrBehind
 	}
-	f.at, f.shaken = at, false
+	f.at, f.shaken, f.failed = at, false, false
 	return nil
 }
 
@@ -126,7 +129,7 @@ func (f *Feed) query(ctx context.Context, visit func([]link.Change), where strin
 	err = run(ctx, f.store.feed, loose, func(c session) error {
 		return c.queryEach(ctx, `
 			SELECT pg_snapshot_xmax(s)::text::bigint, ARRAY(SELECT pg_snapshot_xip(s)::text::bigint), `+nowMillis+`,
-				(extract(epoch FROM pg_postmaster_start_time()) * 1e6)::bigint, NULL::bytea
+				(extract(epoch FROM greatest(pg_postmaster_start_time(), pg_stat_get_bgwriter_stat_reset_time())) * 1e6)::bigint, NULL::bytea
 			FROM pg_current_snapshot() s
 			UNION ALL (SELECT 0, NULL, 0, 0, data FROM changes WHERE `+where+` LIMIT `+strconv.Itoa(maxReplay)+`)`,
 			[]args{values}, func(_ int, r row) error {
