@@ -46,7 +46,7 @@ func OpenPostgres(ctx context.Context, url string) (*Store, error) {
 	}
 	// Of several hosts, the one that takes writes is used.
 	config.ConnConfig.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
-	durable, err := preparePostgres(ctx, config.ConnConfig)
+	durable, err := preparePostgres(ctx, config)
 	if err != nil {
 		return nil, err
 	}
@@ -77,16 +77,17 @@ func parsePostgres(url string) (*pgxpool.Config, error) {
 	parameters["application_name"], parameters["client_encoding"] = cmp.Or(parameters["application_name"], "hop"), "UTF8"
 	// use tries again on a dead connection, which saves the ping's round trip.
 	config.ShouldPing = func(context.Context, pgxpool.ShouldPingParams) bool { return false }
+	config.BeforeConnect = new(lastHost).prefer
 	config.MaxConnLifetimeJitter = config.MaxConnLifetime / 2
 	return config, nil
 }
 
 // preparePostgres checks the server and migrates. It returns what a transaction
 // must start with to be durable.
-func preparePostgres(ctx context.Context, config *pgx.ConnConfig) (durable string, err error) {
-	config = config.Copy()
+func preparePostgres(ctx context.Context, pools *pgxpool.Config) (durable string, err error) {
+	config := pools.ConnConfig.Copy()
 	config.ConnectTimeout = max(config.ConnectTimeout, 5*time.Second)
-	db := stdlib.OpenDB(*config)
+	db := stdlib.OpenDB(*config, stdlib.OptionBeforeConnect(pools.BeforeConnect))
 	defer db.Close()
 	// This transaction only holds the lock. A session's lock would be lost behind PgBouncer.
 	guard, err := db.BeginTx(ctx, nil)
