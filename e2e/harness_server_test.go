@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -16,15 +17,17 @@ import (
 // default settings. The nodes of a cluster are Servers with the same Flags.
 type Config struct {
 	// Data is the data folder; by default a new one.
-	Data  string
-	Flags []string
-	Env   Env
+	Data string
+	// Listen is the address; by default a new one at each start.
+	Listen string
+	Flags  []string
+	Env    Env
 }
 
 // Server is a running `hop serve`. Its Config may be changed before a Restart.
 type Server struct {
 	Config
-	// URL is where it listens, such as http://127.0.0.1:41234. A Restart changes it.
+	// URL is where it listens, such as http://127.0.0.1:41234. A Restart may change it.
 	URL string
 	// Key is the administrator's.
 	Key string
@@ -34,7 +37,7 @@ type Server struct {
 }
 
 func (c Config) args() []string {
-	return slices.Concat([]string{"serve", "--listen", "127.0.0.1:0", "--data", c.Data}, c.Flags)
+	return slices.Concat([]string{"serve", "--listen", cmp.Or(c.Listen, "127.0.0.1:0"), "--data", c.Data}, c.Flags)
 }
 
 // Start returns a server that is ready for requests and ends with the test.
@@ -65,7 +68,12 @@ func (s *Server) Restart(t *testing.T) {
 	if s.process != nil && s.process.running() {
 		s.Stop(t)
 	}
-	p := spawn(t, s.Env, s.args()...)
+	s.attach(t, spawn(t, s.Env, s.args()...))
+}
+
+// attach waits until a process that was started with s's Config listens.
+func (s *Server) attach(t *testing.T, p *process) {
+	t.Helper()
 	var address []string
 	eventually(t, "the server listens", func() bool {
 		address = listening.FindStringSubmatch(p.stdout.String())
