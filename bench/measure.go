@@ -69,6 +69,11 @@ func (b *bench) compare(ctx context.Context, w workload, d dataset, hop *server,
 		if err != nil {
 			return "", fmt.Errorf("%s: %w", peer, err)
 		}
+		if w.database == sqlite {
+			if err := warm(d); err != nil {
+				return "", err
+			}
+		}
 		before, err := hop.tally(ctx, w.status)
 		if err != nil {
 			return "", err

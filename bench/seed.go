@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
 	"log"
 	"net/http"
 	"os"
@@ -51,6 +52,18 @@ func (b *bench) dataset(ctx context.Context, links int) (d dataset, err error) {
 		return d, err
 	}
 	return d, os.WriteFile(list, d.codes, 0o600)
+}
+
+// warm reads the database once, so that a round does not depend on what the
+// system happens to have kept of it in memory.
+func warm(d dataset) error {
+	file, err := os.Open(filepath.Join(d.dir, "hop.db"))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, err = io.Copy(io.Discard, file)
+	return err
 }
 
 // seed stores links, with generated codes or else numbered from firstNumber.
