@@ -1,6 +1,7 @@
 package click
 
 import (
+	"errors"
 	"net/netip"
 	"runtime"
 	"sync"
@@ -21,6 +22,8 @@ const (
 	captureBytes = 56
 	maxReferrer  = 300
 )
+
+var errBufferFull = errors.New("clicks arrive faster than this node can parse them")
 
 // capture is a request as the redirect leaves it. Its texts follow each other
 // in its lane's text.
@@ -69,7 +72,7 @@ func newBuffer(metrics *Metrics) *Buffer {
 // Click records a visit to a link over the connection with the given number.
 func (b *Buffer) Click(connection uint64, route *link.Route, v visitor.Visit, now link.Time) {
 	if !b.add(connection, capture{route: route, at: now}, &v, nil) {
-		b.metrics.dropped(bufferFull, 1)
+		b.metrics.dropped(bufferFull, 1, errBufferFull)
 	}
 }
 

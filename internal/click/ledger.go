@@ -94,14 +94,19 @@ func workspacePiles(s *sheets, entries []store.JournalEntry) (piles []pile, err 
 }
 
 // fold moves the oldest clicks of a part from the journal into their links'
-// roll-ups, totals and log, in one transaction.
-func (l *Ledger) fold(ctx context.Context, s *sheets, b store.Backlog, now link.Time) error {
+// roll-ups, totals and log, in one transaction. It returns the number of clicks
+// in damaged entries, which it discards.
+func (l *Ledger) fold(ctx context.Context, s *sheets, b store.Backlog, now link.Time) (lost int64, err error) {
 	s.reset()
-	return l.Store.WriteClicks(ctx, l.Region, func(tx store.Clicks) error {
+	err = l.Store.WriteClicks(ctx, l.Region, func(tx store.Clicks) error {
 		s.decoded = slices.Grow(s.decoded[:0], int(min(b.Clicks, foldClicks)))
-		err := tx.TakeJournal(ctx, b.Part, foldClicks, func(data []byte) (err error) {
-			s.decoded, err = s.decode(s.decoded, data)
-			return err
+		err := tx.TakeJournal(ctx, b.Part, foldClicks, func(data []byte, clicks int64) {
+			whole, err := s.decode(s.decoded, data)
+			if err != nil {
+				lost += clicks
+				return
+			}
+			s.decoded = whole
 		})
 		if err != nil || len(s.decoded) == 0 {
 			return err
@@ -118,6 +123,7 @@ func (l *Ledger) fold(ctx context.Context, s *sheets, b store.Backlog, now link.
 		slices.SortFunc(piles, func(a, b pile) int { return cmp.Compare(a.ID, b.ID) })
 		return l.file(ctx, newRoller(s, tx, now), piles)
 	})
+	return lost, err
 }
 
 // file writes links' clicks to everywhere that they are kept.

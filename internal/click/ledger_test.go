@@ -153,3 +153,18 @@ func TestEraseForgetsOneLink(t *testing.T) {
 	equal(t, "those of its neighbour", left(neighbour), [4]int{42, 42, 42, 1})
 	equal(t, "the workspace's clicks", r.workspaceStats(Query{}).Clicks, 110)
 }
+
+func TestDamagedRowsHoldUpNoOtherClicks(t *testing.T) {
+	t.Parallel()
+	r, ref := newRig(t, noon), linkNumber(1)
+	must(t, r.Store.WriteClicks(t.Context(), r.Region, func(tx store.Clicks) error {
+		day := store.Bucket{Subject: workspaceSubject(1, 1), Start: startOf(minuteOf(link.At(noon)), store.Day)}
+		must(t, tx.PutRollups(t.Context(), store.Day, []store.Rollup{{Bucket: day, Data: []byte{tallyFormat, 99}}}))
+		return tx.AppendJournal(t.Context(), []store.JournalEntry{{Part: ref.part(), Clicks: 3, Data: []byte("rubbish")}}, link.At(noon))
+	}))
+	r.add(repeated(50, ref, noon.Add(-time.Hour), time.Second, ""))
+	r.foldAll()
+	equal(t, "the clicks lost", r.lost, 3)
+	equal(t, "the link's clicks", r.linkStats(ref, Query{}).Clicks, 50)
+	equal(t, "the workspace's clicks", r.workspaceStats(Query{}).Clicks, 50)
+}

@@ -40,17 +40,13 @@ func NewMetrics(registry prometheus.Registerer) *Metrics {
 		dropLog: rate.Sometimes{Interval: time.Minute}, other: rate.Sometimes{Interval: 30 * time.Second},
 	}
 	for _, reason := range []string{bufferFull, spoolFull, damaged} {
-		m.dropped(reason, 0)
+		m.drops.WithLabelValues(reason)
 	}
 	return m
 }
 
-func (m *Metrics) dropped(reason string, clicks int64) {
+func (m *Metrics) dropped(reason string, clicks int64, err error) {
 	m.drops.WithLabelValues(reason).Add(float64(clicks))
-}
-
-func (m *Metrics) droppedBatch(reason string, clicks int64, err error) {
-	m.dropped(reason, clicks)
 	m.dropLog.Do(func() { slog.Error("clicks are being dropped", "error", err) })
 }
 

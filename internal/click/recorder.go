@@ -51,7 +51,7 @@ func NewRecorder(dir string, spoolBytes int64, atlas visitor.Atlas, metrics *Met
 	r.running.Go(func() {
 		for b := range batches {
 			if err := spool.add(b.entries, b.clicks, b.since); err != nil {
-				metrics.droppedBatch(spoolFull, b.clicks, err)
+				metrics.dropped(spoolFull, b.clicks, err)
 			}
 		}
 	})

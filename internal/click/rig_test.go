@@ -10,11 +10,13 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"strings"
 	"testing"
 	"time"
 
 	"hop/internal/link"
 	"hop/internal/store"
+	"hop/internal/testbed"
 )
 
 func TestMain(m *testing.M) {
@@ -25,15 +27,37 @@ func TestMain(m *testing.M) {
 
 // tester is what tests, benchmarks and properties have in common.
 type tester interface {
-	Helper()
+	testbed.T
+	Name() string
 	Fatalf(format string, args ...any)
-	Cleanup(func())
 	Context() context.Context
 }
 
-// openStore returns an empty database, and a way to learn the bytes that its
+// TestOnPostgreSQL runs again the tests that use a database.
+func TestOnPostgreSQL(t *testing.T) {
+	t.Parallel()
+	testbed.Database(t)
+	for name, test := range map[string]func(*testing.T){
+		"model": TestLedgerAgreesWithAListOfClicks, "caps": TestReferrersAreCappedAndALateRiserGetsIn,
+		"paging": TestLogPagesThroughClicksOfOneMillisecond, "pruning": TestPruningLeavesStatisticsWhole,
+		"minutes": TestMinutesAreSweptAfterTwoDays, "erase": TestEraseForgetsOneLink,
+		"salts": TestSaltsAreSharedByNodesAndDeletedAfterTheirDay, "damage": TestDamagedRowsHoldUpNoOtherClicks,
+	} {
+		t.Run(name, test)
+	}
+}
+
+func onPostgres(t tester) bool { return strings.Contains(t.Name(), "PostgreSQL") }
+
+// openStore returns an empty database, and on SQLite a way to learn the bytes that its
 // clicks take. Nothing else in these tests knows which database it is.
 func openStore(t tester) (db *store.Store, size func() int64) {
+	if onPostgres(t) {
+		db, err := store.OpenPostgres(t.Context(), testbed.Database(t))
+		must(t, err)
+		t.Cleanup(db.Close)
+		return db, nil
+	}
 	dir, err := os.MkdirTemp("", "hop-click-")
 	must(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
@@ -119,6 +143,8 @@ type rig struct {
 	now      time.Time
 	sheets   *sheets
 	sequence int64
+	// lost counts the clicks that folds have discarded.
+	lost int64
 }
 
 func newRig(t tester, now time.Time) *rig {
@@ -153,10 +179,16 @@ func (r *rig) backlogs() (backlogs []store.Backlog) {
 	return backlogs
 }
 
+func (r *rig) foldPart(b store.Backlog) {
+	lost, err := r.fold(r.t.Context(), r.sheets, b, link.At(r.now))
+	must(r.t, err)
+	r.lost += lost
+}
+
 func (r *rig) foldAll() {
 	for backlogs := r.backlogs(); len(backlogs) > 0; backlogs = r.backlogs() {
 		for _, b := range backlogs {
-			must(r.t, r.fold(r.t.Context(), r.sheets, b, link.At(r.now)))
+			r.foldPart(b)
 		}
 	}
 }

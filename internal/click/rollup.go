@@ -3,7 +3,9 @@ package click
 import (
 	"cmp"
 	"context"
+	"errors"
 	"iter"
+	"log/slog"
 	"slices"
 	"time"
 
@@ -128,8 +130,10 @@ func (r *roller) roll(ctx context.Context, piles []pile) error {
 			}
 			stored = nil
 		}
-		busy = append(busy, day)
-		return r.tallier.merge(store.Day, stored, day.runs)
+		if data, err = r.tallier.merge(store.Day, stored, day.runs); err == nil {
+			busy = append(busy, day)
+		}
+		return data, err
 	})
 	oldest := minuteOf(r.now.Add(-minutesKept))
 	for _, span := range []int64{store.Quarter, store.Minute} {
@@ -179,7 +183,12 @@ func (r *roller) rewrite(ctx context.Context, span int64, piles []pile, merge fu
 		rollups := make([]store.Rollup, len(piles))
 		for i, p := range piles {
 			rollups[i].Bucket = p.Bucket
-			if rollups[i].Data, err = merge(p, stored[i]); err != nil {
+			if rollups[i].Data, err = merge(p, stored[i]); errors.Is(err, errDamaged) {
+				// Waiting would not mend it, and would hold up every other link's clicks.
+				slog.Error("a damaged roll-up starts afresh; check the database's disk", "of", p.Name, "at", timeOf(p.Start).UTC())
+				rollups[i].Data, err = merge(p, nil)
+			}
+			if err != nil {
 				return err
 			}
 			r.pacer.Step()

@@ -65,5 +65,6 @@ func (l *Ledger) foldWaiting(ctx context.Context, ref LinkRef) error {
 	if err != nil || waiting == 0 {
 		return err
 	}
-	return l.fold(ctx, s, store.Backlog{Part: ref.part()}, link.Now())
+	_, err = l.fold(ctx, s, store.Backlog{Part: ref.part()}, link.Now())
+	return err
 }

@@ -132,7 +132,7 @@ func (w *Worker) ship(ctx context.Context) (bool, error) {
 	}
 	switch {
 	case errors.Is(err, errDamagedBatch), errors.Is(err, fs.ErrNotExist):
-		metrics.droppedBatch(damaged, f.clicks, err)
+		metrics.dropped(damaged, f.clicks, err)
 	case err != nil:
 		return false, err
 	}
@@ -178,7 +178,10 @@ func (w *Worker) fold(ctx context.Context) (pause time.Duration, err error) {
 		return min(pause, batchInterval), nil
 	}
 	start := time.Now()
-	err = w.ledger.fold(ctx, w.sheets, next, now)
+	lost, err := w.ledger.fold(ctx, w.sheets, next, now)
+	if err == nil && lost > 0 {
+		w.recorder.metrics.dropped(damaged, lost, errDamaged)
+	}
 	w.lastFold, w.foldTook = time.Now(), time.Since(start)
 	w.backlogs = slices.DeleteFunc(w.backlogs, func(b store.Backlog) bool { return b.Part == next.Part })
 	return 0, err

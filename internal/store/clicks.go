@@ -122,10 +122,10 @@ func (c Clicks) Backlogs(ctx context.Context, region, parts int) (backlogs []Bac
 }
 
 // TakeJournal removes a part's oldest entries, up to the one that reaches the
-// given number of clicks, and calls visit with the data of each. It also makes
+// given number of clicks, and calls visit with each. It also makes
 // this the only transaction that writes the rows of the part's links; if another
 // is, it takes nothing.
-func (c Clicks) TakeJournal(ctx context.Context, part, clicks int64, visit func([]byte) error) error {
+func (c Clicks) TakeJournal(ctx context.Context, part, clicks int64, visit func(data []byte, clicks int64)) error {
 	if c.locks {
 		var locked bool
 		if _, err := queryRow(ctx, c.session, `SELECT pg_try_advisory_xact_lock($1)`, args{partLocks + part}, &locked); !locked {
@@ -133,17 +133,21 @@ func (c Clicks) TakeJournal(ctx context.Context, part, clicks int64, visit func(
 		}
 	}
 	var ids []args
+	var sizes []int64
 	err := c.session.queryEach(ctx, `SELECT id, clicks FROM click_journal WHERE part = $1 AND region = $2 ORDER BY added_at LIMIT 10000`,
 		[]args{{part, c.region}}, func(_ int, r row) error {
 			var id, n int64
 			err := r.Scan(&id, &n)
 			if clicks > 0 {
-				ids, clicks = append(ids, args{id}), clicks-n
+				ids, sizes, clicks = append(ids, args{id}), append(sizes, n), clicks-n
 			}
 			return err
 		})
 	if err == nil {
-		err = c.blobs(ctx, `SELECT data FROM click_journal WHERE id = $1`, ids, func(_ int, data []byte) error { return visit(data) })
+		err = c.blobs(ctx, `SELECT data FROM click_journal WHERE id = $1`, ids, func(i int, data []byte) error {
+			visit(data, sizes[i])
+			return nil
+		})
 	}
 	if err == nil {
 		_, err = c.session.execEach(ctx, `DELETE FROM click_journal WHERE id = $1`, ids)
