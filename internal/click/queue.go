@@ -84,7 +84,7 @@ func (w *Worker) settle(ctx context.Context) (ours bool, err error) {
 		ids[i] = f.BatchID
 	}
 	var applied []bool
-	if err := w.ledger.Store.ReadClicks(ctx, func(tx store.Clicks) (err error) {
+	if err := w.ledger.Store.WriteClicks(ctx, w.ledger.Region, func(tx store.Clicks) (err error) {
 		applied, err = tx.Applied(ctx, ids)
 		return err
 	}); err != nil {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 
 	"hop/internal/link"
 )
@@ -55,7 +56,8 @@ func (c Clicks) ClaimBatch(ctx context.Context, id BatchID, floor int64) (bool, 
 	return claimed == 1, err
 }
 
-// Applied reports which of the batches have been applied.
+// Applied reports which of the batches have been applied. Its answer is as
+// durable as they are only once its transaction has committed.
 func (c Clicks) Applied(ctx context.Context, ids []BatchID) ([]bool, error) {
 	applied := make([]bool, len(ids))
 	err := c.session.queryEach(ctx, `
@@ -66,6 +68,11 @@ func (c Clicks) Applied(ctx context.Context, ids []BatchID) ([]bool, error) {
 			applied[i] = true
 			return nil
 		})
+	if i := slices.Index(applied, true); err == nil && i >= 0 {
+		// A commit that gave up waiting for its standby can be read here, and yet
+		// be lost in a failover. Writing makes this commit wait for the standby too.
+		_, err = exec(ctx, c.session, `UPDATE click_spools SET floor = floor WHERE spool = $1`, ids[i].Spool)
+	}
 	return applied, err
 }
 
