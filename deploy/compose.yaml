@@ -13,6 +13,7 @@ x-node: &node
     HOP_DATABASE: postgres://hop@postgres/hop
     PGPASSWORD: &password ${POSTGRES_PASSWORD:?set it to a random password}
     HOP_VALKEY: valkey://valkey:6379
+    HOP_STOP_DELAY: 1s
     # The nodes publish no port, so only nginx reaches them.
     HOP_TRUSTED_PROXIES: private
   depends_on:
