@@ -4,7 +4,6 @@ import (
 	"io"
 	"net"
 	"os"
-	"runtime"
 	"sync"
 	"syscall"
 	"time"
@@ -24,6 +23,11 @@ type leanConn struct {
 	local       net.Addr
 	remote      net.TCPAddr
 	read, write direction
+	// optimistic allows awaitRequest. drained says that the last read left
+	// nothing behind, and answered that a write has followed it.
+	optimistic, drained, answered bool
+	// rescue is set while the poller has awaitRequest's deadline.
+	rescue bool
 
 	// mu is held while fd is in use outside the poller, so that Close cannot
 	// free the number for another file in the middle of a call.
@@ -44,15 +48,23 @@ type direction struct {
 	buffer []byte
 	n      int
 	errno  syscall.Errno
+	// skip makes the next attempt wait without trying.
+	skip bool
 }
 
-var oneCore = runtime.GOMAXPROCS(0) == 1
-
-// deadlineSlack is how much too early a wait may time out.
-const deadlineSlack = time.Second
+const (
+	// deadlineSlack is how much too early a wait may time out.
+	deadlineSlack = time.Second
+	// rescueAfter is the longest that awaitRequest can overlook data.
+	rescueAfter = 50 * time.Millisecond
+)
 
 // attempt transfers what it can, and reports false if it has to wait.
 func (d *direction) attempt(fd uintptr) bool {
+	if d.skip {
+		d.skip = false
+		return false
+	}
 	for {
 		n, _, errno := unix.RawSyscall6(d.call, fd,
 			uintptr(unsafe.Pointer(unsafe.SliceData(d.buffer))), uintptr(len(d.buffer)), unix.MSG_NOSIGNAL, 0, 0)
@@ -70,7 +82,9 @@ func (c *leanConn) transfer(d *direction, buffer []byte) (int, error) {
 	// A read from a connection that has waited before will most likely wait
 	// again, and the poller makes an attempt of its own.
 	if waits := d == &c.read && c.poll != nil; waits {
-		err = c.await(d)
+		if !c.awaitRequest() {
+			err = c.await(d)
+		}
 	} else if done, attemptErr := c.attemptOrJoin(d); attemptErr != nil {
 		err = attemptErr
 	} else if !done {
@@ -101,6 +115,23 @@ func (c *leanConn) attemptOrJoin(d *direction) (done bool, err error) {
 	return done, err
 }
 
+// awaitRequest saves the recv that finds nothing just after an answer, by
+// waiting first. The poller only reports data that comes from now on, so what a
+// client has pipelined can be overlooked; the wait therefore soon gives up, and
+// reports false. With several cores that would also happen to quick clients.
+func (c *leanConn) awaitRequest() bool {
+	if !c.optimistic || !c.drained || !c.answered {
+		return false
+	}
+	if !c.rescue {
+		c.rescue = c.file.SetReadDeadline(time.Now().Add(rescueAfter)) == nil
+	}
+	c.read.skip = true
+	err := c.poll.Read(c.read.try)
+	c.read.skip = false
+	return err == nil
+}
+
 func (c *leanConn) await(d *direction) (err error) {
 	moved := d.deadline.Sub(d.armed)
 	rearm := moved < 0 || moved > deadlineSlack
@@ -108,7 +139,8 @@ func (c *leanConn) await(d *direction) (err error) {
 		d.armed = d.deadline
 	}
 	if d == &c.read {
-		if rearm {
+		if rearm || c.rescue {
+			c.rescue = false
 			_ = c.file.SetReadDeadline(d.armed) // fails only if closed, as the wait then does
 		}
 		err = c.poll.Read(d.try)
@@ -127,6 +159,7 @@ func (c *leanConn) await(d *direction) (err error) {
 func (c *leanConn) Read(p []byte) (int, error) {
 	c.read.call = unix.SYS_RECVFROM
 	n, err := c.transfer(&c.read, p)
+	c.drained, c.answered = n < len(p), false
 	if n == 0 && err == nil && len(p) > 0 {
 		return 0, io.EOF
 	}
@@ -135,12 +168,7 @@ func (c *leanConn) Read(p []byte) (int, error) {
 
 func (c *leanConn) Write(p []byte) (written int, err error) {
 	c.write.call = unix.SYS_SENDTO
-	if oneCore && c.poll != nil {
-		// The other requests that are ready run first. Then all the answers go
-		// out together, and neither our code nor the kernel's is pushed out of
-		// the processor's cache by the other.
-		runtime.Gosched()
-	}
+	c.answered = true
 	for written < len(p) && err == nil {
 		var n int
 		n, err = c.transfer(&c.write, p[written:])

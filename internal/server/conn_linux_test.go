@@ -153,3 +153,25 @@ func TestLeanConnWriteFailsWhenThePeerLeaves(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestOptimisticConnOverlooksNoRequest(t *testing.T) {
+	c, client := leanPair(t)
+	c.optimistic = true
+	first := startBlocked(t, c, blockers["Read"])
+	client.send("1")
+	must(t, <-first)
+	for _, pipelined := range []bool{true, false, true, true, false} {
+		if pipelined {
+			// The poller hears of this while nobody waits, and not again.
+			client.send("next")
+			time.Sleep(10 * time.Millisecond)
+		} else {
+			time.AfterFunc(2*rescueAfter, func() { client.send("next") })
+		}
+		c.drained = true
+		_, err := c.Write([]byte("answer"))
+		must(t, err)
+		must(t, c.SetReadDeadline(time.Now().Add(time.Minute)))
+		wantNext(t, c, "next")
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net"
 	"os"
+	"runtime"
 	"sync/atomic"
 	"syscall"
 
@@ -14,9 +15,10 @@ import (
 // net makes four.
 type leanListener struct {
 	net.Listener
-	file   *os.File // the same socket, in a form that can be waited on
-	poll   syscall.RawConn
-	closed atomic.Bool
+	file    *os.File // the same socket, in a form that can be waited on
+	poll    syscall.RawConn
+	closed  atomic.Bool
+	oneCore bool
 }
 
 func tuneListener(l net.Listener) (net.Listener, error) {
@@ -40,7 +42,7 @@ func tuneListener(l net.Listener) (net.Listener, error) {
 			// Accept once the request is there, so that the first read need not wait.
 			unix.SetsockoptInt(int(fd), unix.IPPROTO_TCP, unix.TCP_DEFER_ACCEPT, 1))
 	})
-	return &leanListener{Listener: l, file: file, poll: poll}, errors.Join(err, optionErr)
+	return &leanListener{Listener: l, file: file, poll: poll, oneCore: runtime.GOMAXPROCS(0) == 1}, errors.Join(err, optionErr)
 }
 
 func (l *leanListener) Accept() (net.Conn, error) {
@@ -61,7 +63,7 @@ func (l *leanListener) Accept() (net.Conn, error) {
 	if err = errors.Join(err, acceptErr); err != nil {
 		return nil, err
 	}
-	c := &leanConn{fd: fd, local: l.Addr()}
+	c := &leanConn{fd: fd, local: l.Addr(), optimistic: l.oneCore}
 	switch peer := peer.(type) {
 	case *syscall.SockaddrInet4:
 		c.remote = net.TCPAddr{IP: peer.Addr[:], Port: peer.Port}
