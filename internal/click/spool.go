@@ -101,8 +101,8 @@ func (s *spool) add(entries []store.JournalEntry, clicks int64, since link.Time)
 	return nil
 }
 
-// first returns up to n batches from the front. No batch of a spool id is
-// missing from before the last one returned of that id.
+// first returns up to n batches from the front. The very first has the lowest
+// sequence number held with its spool id, and so is its own floor.
 func (s *spool) first(n int) []spooled {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -131,6 +131,9 @@ type Change struct {
 // ErrBehind means that changes have been missed, and caches must start afresh.
 var ErrBehind = errors.New("too many changes have been missed")
 
+// ClockSlack is how far the clocks of a cluster's nodes and databases may differ.
+const ClockSlack = time.Minute
+
 // CopyLifetime is the age past which a Copy is never used.
 const CopyLifetime = time.Hour
 

@@ -83,6 +83,8 @@ func (s *Service) Edit(ctx context.Context, actor Actor, ref Ref, p Patch) (*Lin
 // Delete leaves a tombstone, which keeps the name and nothing that described
 // the link. Deleting a link twice is not an error.
 func (s *Service) Delete(ctx context.Context, actor Actor, ref Ref) error {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
 	_, err := s.rewrite(ctx, actor, ref, func(l *link.Link) (link.Target, error) {
 		bury(l)
 		return link.Target{}, nil
@@ -96,10 +98,8 @@ func (s *Service) Delete(ctx context.Context, actor Actor, ref Ref) error {
 func bury(l *link.Link) { l.Deleted, l.Target, l.Title, l.Tags = true, "", "", nil }
 
 // rewrite stores what change makes of a link, starting over whenever another
-// write gets in first. change returns the new target, if it sets one.
+// write gets in first, until ctx ends. change returns the new target, if it sets one.
 func (s *Service) rewrite(ctx context.Context, actor Actor, ref Ref, change func(*link.Link) (link.Target, error)) (*link.Link, error) {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
 	for {
 		old, err := s.find(ctx, actor, ref)
 		if link.KindOf(err) == link.Gone {

@@ -137,7 +137,7 @@ func TestMirrorIsUsedOnlyWhileItIsCurrent(t *testing.T) {
 		c.wantLookups(2)
 		// By now the edit has been forgotten, and the copy is too old to be believed.
 		c.commit(2, 2, "old", "second")
-		time.Sleep(link.CopyLifetime + 5*clockSlack)
+		time.Sleep(link.CopyLifetime + 5*link.ClockSlack)
 		c.want("old", "second")
 	})
 }

@@ -3,16 +3,11 @@ package redirect
 import (
 	"maps"
 	"sync"
-	"time"
 
 	"hop/internal/link"
 )
 
-const (
-	// clockSlack is how far the clocks of the nodes and the database may differ.
-	clockSlack = time.Minute
-	maxEdits   = 1 << 18
-)
+const maxEdits = 1 << 18
 
 // edits remembers the latest version of every link that was edited lately. With
 // it a node can tell a stale copy by itself, so nothing depends on a purge
@@ -35,7 +30,7 @@ func (e *edits) note(c link.Change, now link.Time) {
 	defer e.mu.Unlock()
 	if len(e.versions) >= maxEdits {
 		clear(e.versions)
-		e.floor = now.Add(clockSlack)
+		e.floor = now.Add(link.ClockSlack)
 	}
 	e.versions[c.ID] = edit{max(c.Version, e.versions[c.ID].version), now}
 }
@@ -44,14 +39,14 @@ func (e *edits) note(c link.Change, now link.Time) {
 func (e *edits) distrust(now link.Time) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.floor = now.Add(clockSlack)
+	e.floor = now.Add(link.ClockSlack)
 }
 
 // prune drops the edits that are older than any copy that would be accepted.
 func (e *edits) prune(now link.Time) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	maps.DeleteFunc(e.versions, func(_ link.ID, old edit) bool { return old.seen.Add(link.CopyLifetime+clockSlack) < now })
+	maps.DeleteFunc(e.versions, func(_ link.ID, old edit) bool { return old.seen.Add(link.CopyLifetime+link.ClockSlack) < now })
 }
 
 // current reports whether a copy has links, and no known edit has outdated them.

@@ -14,8 +14,6 @@ import (
 const (
 	// changeRetention is how long changes are kept: longer than any copy of a link.
 	changeRetention = 2 * link.CopyLifetime
-	// clockSlack allows for the clocks of two database servers to differ.
-	clockSlack = time.Minute
 	// maxReplay is how many transactions one read of the feed takes. Further
 	// behind than that, it is cheaper to start afresh.
 	maxReplay = 50_000
@@ -81,7 +79,7 @@ func (s *Store) Feed() *Feed { return &Feed{store: s} }
 // Start moves to the present, and calls visit with the edits of the given time
 // before it, newest first. It reports whether that was all of them.
 func (f *Feed) Start(ctx context.Context, edits time.Duration, visit func([]link.Change)) (all bool, err error) {
-	at, rows, err := f.query(ctx, visit, `edits AND at > (SELECT `+nowMillis+` - $1) ORDER BY at DESC`, (edits + clockSlack).Milliseconds())
+	at, rows, err := f.query(ctx, visit, `edits AND at > (SELECT `+nowMillis+` - $1) ORDER BY at DESC`, (edits + link.ClockSlack).Milliseconds())
 	if err == nil {
 		f.at, f.shaken, f.failed = at, false, false
 	}
@@ -95,7 +93,7 @@ func (f *Feed) Read(ctx context.Context, visit func([]link.Change)) error {
 	where := `(xid >= $1::bigint::text::xid8 AND xid < pg_snapshot_xmax(pg_current_snapshot())) OR xid = ANY ($2::bigint[]::text[]::xid8[])`
 	values := args{f.at.next, f.at.running}
 	if f.shaken {
-		where, values = where+` OR (at >= $3 AND at < $4)`, append(values, f.at.time-clockSlack.Milliseconds(), int64(1)<<62)
+		where, values = where+` OR (at >= $3 AND at < $4)`, append(values, f.at.time-link.ClockSlack.Milliseconds(), int64(1)<<62)
 	}
 	at, rows, err := f.query(ctx, visit, where, values...)
 	switch {
@@ -113,7 +111,7 @@ func (f *Feed) Read(ctx context.Context, visit func([]link.Change)) error {
 			}
 		}
 	}
-	if rows >= maxReplay || at.time-f.at.time > (changeRetention-2*clockSlack).Milliseconds() {
+	if rows >= maxReplay || at.time-f.at.time > (changeRetention-2*link.ClockSlack).Milliseconds() {
 		return link.ErrBehind
 	}
 	f.at, f.shaken, f.failed = at, false, false
