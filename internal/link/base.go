@@ -9,6 +9,8 @@ import (
 	"strings"
 )
 
+const maxBase = 512
+
 // Base is the start of a domain's short URLs.
 type Base struct {
 	// URL has no trailing slash.
@@ -25,8 +27,14 @@ func ParseBase(raw string) (Base, error) {
 	if e, ok := errors.AsType[*Error](err); ok {
 		return Base{}, errors.New(e.Detail)
 	}
-	if t.Host == "" || strings.ContainsAny(t.URL, "?#") {
+	if !strings.HasPrefix(t.URL, "http") || t.Host == "" || strings.ContainsAny(t.URL, "?#") {
 		return Base{}, fmt.Errorf("%s must be an http or https URL without a query or fragment", t.URL)
+	}
+	if first, _, _ := strings.Cut(t.Path[1:], "/"); OwnRoute(first) {
+		return Base{}, fmt.Errorf("/%s is one of hop's own routes; choose another path", first)
+	}
+	if len(t.URL) > maxBase || strings.ContainsAny(t.Host, "*!$&'()+,;=\"`{}") {
+		return Base{}, fmt.Errorf("%.100s must name one host, and be at most %d bytes long", t.URL, maxBase)
 	}
 	return Base{
 		URL: strings.TrimRight(t.URL, "/"), Host: strings.TrimSuffix(t.Host, "."),
@@ -49,10 +57,15 @@ func (b Base) Local(path []byte) []byte {
 	return bytes.TrimPrefix(path, []byte("/"))
 }
 
+// Holds reports whether t is the base itself or lies below it.
+func (b Base) Holds(t Target) bool {
+	return b.Host != "" && strings.TrimSuffix(t.Host, ".") == b.Host && t.Port == b.Port && strings.HasPrefix(t.Path+"/", b.Path+"/")
+}
+
 // NameIn returns the name that a visit to t would ask for, if t is one of
 // this base's short URLs.
 func (b Base) NameIn(t Target) (name string, ok bool) {
-	if strings.TrimSuffix(t.Host, ".") != b.Host || t.Port != b.Port || !strings.HasPrefix(t.Path, b.Path+"/") {
+	if !b.Holds(t) {
 		return "", false
 	}
 	asked := TrimPasted(AppendUnescaped(nil, b.Local([]byte(t.Path))))

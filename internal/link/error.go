@@ -3,6 +3,7 @@ package link
 import (
 	"errors"
 	"fmt"
+	"time"
 )
 
 // Kind classifies an Error. The values are part of the API, where they appear
@@ -14,6 +15,9 @@ const (
 	Invalid      Kind = "invalid"
 	Reserved     Kind = "reserved"
 	Unauthorized Kind = "unauthorized"
+	Forbidden    Kind = "forbidden"
+	RateLimited  Kind = "rate-limited"
+	Conflict     Kind = "conflict"
 	NotFound     Kind = "not-found"
 	Gone         Kind = "gone"
 	Taken        Kind = "alias-taken"
@@ -28,6 +32,8 @@ type Error struct {
 	Field string
 	// Detail names the cause and the way out.
 	Detail string
+	// RetryAfter is set for RateLimited.
+	RetryAfter time.Duration
 	// Cause is for the operator's log only.
 	Cause error
 }
@@ -48,6 +54,14 @@ func (e *Error) Error() string {
 }
 
 func (e *Error) Unwrap() error { return e.Cause }
+
+// InField returns err as the fault of another field.
+func InField(field string, err error) error {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return &Error{Kind: e.Kind, Field: field, Detail: e.Detail}
+	}
+	return err
+}
 
 // KindOf returns the Kind of the Error in err's chain, or "".
 func KindOf(err error) Kind {

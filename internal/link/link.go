@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// ID identifies a link, a workspace or a domain. The low four bits name the
+// ID identifies a link, a workspace, a key or a domain. The low four bits name the
 // region that handed it out, so that no two regions can choose the same one.
 type ID = int64
 
@@ -60,7 +60,14 @@ type Link struct {
 	Tags      []string
 	CreatedAt Time
 	UpdatedAt Time
+	// CreatedBy is the id of a key.
+	CreatedBy ID
 }
+
+// Seq orders links by the time of their creation, and within a millisecond by
+// id. It is stored. As a sum it stays distinct for any number of links that
+// have the same time, and it strays from the time by two seconds at most.
+func (l *Link) Seq() int64 { return int64(l.CreatedAt)<<21 + l.ID&(1<<32-1) }
 
 // State is what a visitor to a link meets.
 type State string

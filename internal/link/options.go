@@ -39,17 +39,31 @@ func ParseTags(tags []string) ([]string, error) {
 	}
 	var parsed []string
 	for _, tag := range tags {
-		tag, err := parseText("tags", norm.NFC.String(strings.ToLower(tag)), MaxTag)
+		tag, err := ParseTag("tags", tag)
 		if err != nil {
 			return nil, err
-		}
-		if tag == "" || strings.ContainsAny(tag, "\r\n") {
-			return nil, Errorf(Invalid, "tags", "a tag cannot be blank or have a line break in it")
 		}
 		parsed = append(parsed, tag)
 	}
 	slices.Sort(parsed)
 	return slices.Compact(parsed), nil
+}
+
+// ParseTag returns one tag as it is stored.
+func ParseTag(field, tag string) (string, error) {
+	if utf8.ValidString(tag) {
+		tag = norm.NFC.String(strings.ToLower(tag))
+	}
+	return ParseLabel(field, tag, MaxTag)
+}
+
+// ParseLabel checks one line of text that names something, and trims it.
+func ParseLabel(field, label string, limit int) (string, error) {
+	label, err := parseText(field, label, limit)
+	if err == nil && (label == "" || strings.ContainsAny(label, "\r\n")) {
+		err = Errorf(Invalid, field, "this cannot be blank or have a line break in it")
+	}
+	return label, err
 }
 
 func parseText(field, text string, limit int) (string, error) {
