@@ -4,10 +4,12 @@ package api
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"net/http"
+	"net/netip"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -18,8 +20,13 @@ import (
 	"hop/internal/manage"
 )
 
-// maxBody is the largest request for one link, in bytes.
-const maxBody = 256 << 10
+const (
+	// maxBody is the largest request, in bytes, and MaxBatchBody the largest batch.
+	maxBody      = 256 << 10
+	MaxBatchBody = 16 << 20
+	// WorkspaceHeader has the id of the workspace in which the admin key is to act.
+	WorkspaceHeader = "Hop-Workspace"
+)
 
 type api struct {
 	huma    huma.API
@@ -33,9 +40,12 @@ func New(service *manage.Service, version string) http.Handler {
 	config.OpenAPIPath, config.DocsPath, config.SchemasPath = "/v1/openapi", "", ""
 	config.CreateHooks = nil
 	config.RejectUnknownQueryParameters = true
-	config.Servers = []*huma.Server{{URL: service.Base.URL}}
-	config.Security = []map[string][]string{{"key": {}}}
-	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"key": {Type: "http", Scheme: "bearer"}}
+	config.Servers = []*huma.Server{{URL: service.Domains.Latest().Default().URL}}
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"key": {
+		Type: "http", Scheme: "bearer",
+		Description: "Each operation names the scope that it needs; installation means the admin key. " +
+			"That key acts in the first workspace, or in the one whose id is in the header " + WorkspaceHeader + ".",
+	}}
 	format := huma.Format{Marshal: huma.DefaultJSONFormat.Marshal, Unmarshal: unmarshal}
 	config.Formats = map[string]huma.Format{"application/json": format, "json": format}
 	describeFields(config.Components.Schemas)
@@ -44,7 +54,11 @@ func New(service *manage.Service, version string) http.Handler {
 	a := &api{huma: humago.New(mux, config), service: service}
 	a.huma.UseMiddleware(a.authenticate)
 	a.registerLinks()
+	a.registerBatch()
 	a.registerStats()
+	a.registerTags()
+	a.registerAccess()
+	a.registerDomains()
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { noRoute(mux, w, r) })
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// curl labels a body as a form unless told otherwise. A browser never
@@ -56,13 +70,21 @@ func New(service *manage.Service, version string) http.Handler {
 	})
 }
 
-// unmarshal takes a byte order mark, which Windows editors write. It refuses
-// other encodings, whose bytes the decoder would silently replace.
 func unmarshal(data []byte, into any) error {
-	if !utf8.Valid(data) {
-		return errors.New("this is not UTF-8; save or send it in that encoding")
+	data, err := asUTF8(data)
+	if err != nil {
+		return err
 	}
-	return json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), into)
+	return json.Unmarshal(data, into)
+}
+
+// asUTF8 takes off a byte order mark, which Windows editors write. It refuses
+// other encodings, whose bytes the decoder would silently replace.
+func asUTF8(data []byte) ([]byte, error) {
+	if !utf8.Valid(data) {
+		return nil, errors.New("this is not UTF-8; save or send it in that encoding")
+	}
+	return bytes.TrimPrefix(data, []byte("\ufeff")), nil
 }
 
 // noRoute answers what the mux would, 404 or 405, as a problem document.
@@ -91,12 +113,14 @@ func WriteProblem(w http.ResponseWriter, err error) {
 	_ = json.NewEncoder(w).Encode(p) // fails only if the client has left
 }
 
-// BearerKey returns the key in a request's Authorization header, or "".
-func BearerKey(r *http.Request) string {
+// Credentials returns what a request says of its sender.
+func Credentials(r *http.Request) manage.Credentials {
+	client, _ := netip.ParseAddrPort(r.RemoteAddr) // all without one count as one client
+	c := manage.Credentials{Address: client.Addr(), Workspace: r.Header.Get(WorkspaceHeader)}
 	if scheme, key, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
-		return strings.TrimSpace(key)
+		c.Key = strings.TrimSpace(key)
 	}
-	return ""
+	return c
 }
 
 type actorKey struct{}
@@ -104,7 +128,7 @@ type actorKey struct{}
 // authenticate runs before a body is read.
 func (a *api) authenticate(ctx huma.Context, next func(huma.Context)) {
 	r, w := humago.Unwrap(ctx)
-	actor, err := a.service.Authenticate(ctx.Context(), BearerKey(r))
+	actor, err := a.service.Authenticate(ctx.Context(), Credentials(r))
 	if err != nil {
 		WriteProblem(w, err)
 		return
@@ -112,9 +136,9 @@ func (a *api) authenticate(ctx huma.Context, next func(huma.Context)) {
 	next(huma.WithValue(ctx, actorKey{}, actor))
 }
 
-// register adds an operation that needs a key.
-func register[In, Out any](a *api, op huma.Operation, handle func(context.Context, manage.Actor, *In) (*Out, error)) {
-	op.MaxBodyBytes = maxBody
+// register adds an operation. The scope is for the document: package manage enforces it.
+func register[In, Out any](a *api, scope manage.Scope, op huma.Operation, handle func(context.Context, manage.Actor, *In) (*Out, error)) {
+	op.MaxBodyBytes, op.Security = cmp.Or(op.MaxBodyBytes, maxBody), []map[string][]string{{"key": {string(scope)}}}
 	huma.Register(a.huma, op, func(ctx context.Context, in *In) (*Out, error) {
 		actor, _ := ctx.Value(actorKey{}).(manage.Actor)
 		out, err := handle(ctx, actor, in)

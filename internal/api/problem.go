@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 
@@ -23,12 +24,17 @@ type Problem struct {
 	Status int    `json:"status"`
 	Detail string `json:"detail" doc:"The cause and the way out, for people."`
 	Field  string `json:"field,omitempty" doc:"The input at fault, if one is."`
+
+	retryAfter time.Duration
 }
 
 var statusOf = map[link.Kind]int{
 	link.Invalid:      http.StatusBadRequest,
 	link.Reserved:     http.StatusBadRequest,
 	link.Unauthorized: http.StatusUnauthorized,
+	link.Forbidden:    http.StatusForbidden,
+	link.Conflict:     http.StatusConflict,
+	link.RateLimited:  http.StatusTooManyRequests,
 	link.NotFound:     http.StatusNotFound,
 	link.Taken:        http.StatusConflict,
 	link.Gone:         http.StatusGone,
@@ -73,7 +79,9 @@ func problemOf(err error) *Problem {
 	if e.Kind == link.Unavailable {
 		outageLog.Do(func() { slog.Warn("request refused", "error", err) })
 	}
-	return newProblem(statusOf[e.Kind], e.Kind, e.Field, e.Detail)
+	p := newProblem(statusOf[e.Kind], e.Kind, e.Field, e.Detail)
+	p.retryAfter = e.RetryAfter
+	return p
 }
 
 func (p *Problem) Error() string { return p.Detail }
@@ -89,6 +97,8 @@ func (p *Problem) GetHeaders() http.Header {
 	switch p.Status {
 	case http.StatusUnauthorized:
 		return http.Header{"Www-Authenticate": {"Bearer"}}
+	case http.StatusTooManyRequests:
+		return http.Header{"Retry-After": {strconv.Itoa(int(p.retryAfter.Seconds()))}}
 	case http.StatusServiceUnavailable:
 		return http.Header{"Retry-After": {"2"}}
 	}

@@ -21,11 +21,6 @@ type linkStatsInput struct {
 	click.Query
 }
 
-type statsInput struct {
-	Domain string `query:"domain" doc:"Only the links on this short domain."`
-	click.Query
-}
-
 type clicksInput struct {
 	LinkRef
 	click.LogQuery
@@ -35,18 +30,18 @@ type clicksInput struct {
 }
 
 func (a *api) registerStats() {
-	register(a, huma.Operation{
-		OperationID: "getLinkStats", Method: http.MethodGet, Path: oneLink + "/stats", Summary: "Read a link's statistics",
+	register(a, manage.Read, huma.Operation{
+		Tags: []string{"Statistics"}, OperationID: "getLinkStats", Method: http.MethodGet, Path: oneLink + "/stats", Summary: "Read a link's statistics",
 	}, func(ctx context.Context, actor manage.Actor, in *linkStatsInput) (*reply[*click.Stats], error) {
 		return replyWith(a.service.LinkStats(ctx, actor, in.ref(), in.Query))
 	})
-	register(a, huma.Operation{
-		OperationID: "getStats", Method: http.MethodGet, Path: "/v1/stats", Summary: "Read the workspace's statistics",
-	}, func(ctx context.Context, actor manage.Actor, in *statsInput) (*reply[*manage.Overview], error) {
-		return replyWith(a.service.Stats(ctx, actor, in.Domain, in.Query))
+	register(a, manage.Read, huma.Operation{
+		Tags: []string{"Statistics"}, OperationID: "getStats", Method: http.MethodGet, Path: "/v1/stats", Summary: "Read the workspace's statistics",
+	}, func(ctx context.Context, actor manage.Actor, in *manage.StatsQuery) (*reply[*manage.Overview], error) {
+		return replyWith(a.service.Stats(ctx, actor, *in))
 	})
-	register(a, huma.Operation{
-		OperationID: "listClicks", Method: http.MethodGet, Path: oneLink + "/clicks", Summary: "List a link's single clicks, newest first",
+	register(a, manage.Read, huma.Operation{
+		Tags: []string{"Statistics"}, OperationID: "listClicks", Method: http.MethodGet, Path: oneLink + "/clicks", Summary: "List a link's single clicks, newest first",
 		Responses: map[string]*huma.Response{"200": {Description: "OK", Content: map[string]*huma.MediaType{
 			"application/json": {Schema: a.huma.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[manage.ClickPage](), true, "")},
 			"text/csv":         {Schema: &huma.Schema{Type: huma.TypeString}},

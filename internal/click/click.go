@@ -120,9 +120,13 @@ const parts = 128
 
 func (r LinkRef) part() int64 { return r.ID / link.Slices % parts }
 
-// subject sorts a part's links together, so that a fold touches few pages.
+const idMask = 1<<48 - 1
+
+// subjectID sorts a part's links together, so that a fold touches few pages.
+func subjectID(id link.ID) int64 { return LinkRef{ID: id}.part()<<48 | id }
+
 func (r LinkRef) subject() store.Subject {
-	return store.Subject{ID: r.part()<<48 | r.ID, Name: link.Fold(r.Name)}
+	return store.Subject{ID: subjectID(r.ID), Name: link.Fold(r.Name)}
 }
 
 // workspaceSubject counts a workspace's clicks on one domain. No link's name

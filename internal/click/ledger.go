@@ -1,7 +1,6 @@
 package click
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"slices"
@@ -117,7 +116,9 @@ func (l *Ledger) fold(ctx context.Context, s *sheets, b store.Backlog, now link.
 				clicks[i].values[target] = 0
 				s.pacer.Tick(i)
 			}
-			piles = append(piles, pileOf(parseRef(s.name(value(id))).subject(), clicks))
+			ref := parseRef(s.name(value(id)))
+			piles = append(piles, pileOf(ref.subject(), clicks))
+			piles[len(piles)-1].workspace = ref.Workspace
 			s.pacer.Tick(len(piles))
 		}
 		slices.SortFunc(piles, func(a, b pile) int { return cmp.Compare(a.ID, b.ID) })
@@ -149,7 +150,7 @@ func (l *Ledger) file(ctx context.Context, r *roller, piles []pile) error {
 
 func totals(piles []pile) (totals []store.Total) {
 	for _, p := range piles {
-		t := store.Total{Subject: p.Subject}
+		t := store.Total{Subject: p.Subject, Workspace: p.workspace}
 		for _, r := range p.runs {
 			t.Clicks += people(r.clicks)
 		}
@@ -186,31 +187,4 @@ func logChunks(s *sheets, piles []pile) (chunks []store.LogChunk) {
 		}
 	}
 	return chunks
-}
-
-// journaled calls visit with those of a link's clicks that have not been folded yet.
-func journaled(ctx context.Context, tx store.Clicks, s *sheets, ref LinkRef, visit func([]click)) error {
-	key := ref.appendKey(nil)
-	id := s.byKey(key)
-	var clicks []click
-	return tx.Journal(ctx, ref.part(), func(data []byte) (err error) {
-		if bytes.Contains(data, key) {
-			clicks, err = s.decode(clicks[:0], data)
-			visit(slices.DeleteFunc(clicks, func(c click) bool { return c.values[target] != id }))
-		}
-		return err
-	})
-}
-
-// Total returns the number of people's clicks that a link has ever had.
-func (l *Ledger) Total(ctx context.Context, ref LinkRef) (total int64, err error) {
-	err = l.Store.ReadClicks(ctx, func(tx store.Clicks) error {
-		stored, err := tx.Totals(ctx, []store.Subject{ref.subject()})
-		if err != nil {
-			return err
-		}
-		total = stored[0]
-		return journaled(ctx, tx, newSheets(nil), ref, func(clicks []click) { total += people(clicks) })
-	})
-	return total, err
 }

@@ -115,7 +115,7 @@ type newest struct {
 }
 
 func (n *newest) read(ctx context.Context, tx store.Clicks, ref LinkRef) error {
-	if err := journaled(ctx, tx, n.sheets, ref, n.add); err != nil {
+	if err := journaled(ctx, tx, n.sheets, []LinkRef{ref}, func(_ int, clicks []click) { n.add(clicks) }); err != nil {
 		return err
 	}
 	first, found, err := tx.FirstLogDay(ctx)

@@ -15,10 +15,10 @@ const MaxBuckets = 10_000
 
 // Query asks for statistics, in a user's words. Every field may be empty.
 type Query struct {
-	From     string `query:"from" doc:"RFC 3339, or a date, which means the start of that day in tz. The default is 30 days, 48 hours or 60 minutes before to, by interval."`
-	To       string `query:"to" doc:"RFC 3339, not included; or a date, included whole. The default is now."`
-	Interval string `query:"interval" doc:"minute, hour or day (the default)."`
-	TZ       string `query:"tz" doc:"An IANA time zone such as Europe/Paris. The default is UTC."`
+	From     string `query:"from" json:"from,omitempty" doc:"RFC 3339, or a date, which means the start of that day in tz. The default is 30 days, 48 hours or 60 minutes before to, by interval."`
+	To       string `query:"to" json:"to,omitempty" doc:"RFC 3339, not included; or a date, included whole. The default is now."`
+	Interval string `query:"interval" json:"interval,omitempty" doc:"minute, hour or day (the default)."`
+	TZ       string `query:"tz" json:"tz,omitempty" doc:"An IANA time zone such as Europe/Paris. The default is UTC."`
 }
 
 // Period is a checked Query.

@@ -18,6 +18,9 @@ type report struct {
 	total  slot
 	series []int64
 	days   map[int64]*reportDay
+	// bySubject shares out the first credited of the people's clicks.
+	bySubject map[int64]int64
+	credited  int64
 	// bucket is the latest index into the series, which the next is likely to share.
 	bucket int
 	few    []click
@@ -32,7 +35,16 @@ type reportDay struct {
 
 func newReport(p Period) *report {
 	s := newSheets(nil)
-	return &report{Period: p, sheets: s, counts: counts{values: s.values}, series: make([]int64, len(p.starts)), days: map[int64]*reportDay{}}
+	return &report{
+		Period: p, sheets: s, counts: counts{values: s.values}, series: make([]int64, len(p.starts)),
+		days: map[int64]*reportDay{}, bySubject: map[int64]int64{},
+	}
+}
+
+// credit gives a subject the clicks that have been added since the last call.
+func (r *report) credit(subject int64) {
+	r.bySubject[subject] += r.total.people - r.credited
+	r.credited = r.total.people
 }
 
 func (r *report) day(minute int64) *reportDay {
@@ -54,6 +66,7 @@ func (r *report) read(ctx context.Context, tx store.Clicks, subjects []store.Sub
 		}
 	}
 	err := tx.Days(ctx, subjects, startOf(r.from, store.Day), r.to, func(day store.Rollup) (err error) {
+		defer r.credit(day.ID)
 		if len(day.Data) > 0 && day.Data[0] == tallyFormat {
 			return r.addTally(store.Day, day, want)
 		}
@@ -65,7 +78,10 @@ func (r *report) read(ctx context.Context, tx store.Clicks, subjects []store.Sub
 		if buckets := finer; err == nil && len(buckets) > 0 {
 			finer = nil
 			clear(wanted)
-			err = tx.Rollups(ctx, span, buckets, func(rollup store.Rollup) error { return r.addTally(span, rollup, want) })
+			err = tx.Rollups(ctx, span, buckets, func(rollup store.Rollup) error {
+				defer r.credit(rollup.ID)
+				return r.addTally(span, rollup, want)
+			})
 		}
 	}
 	return err

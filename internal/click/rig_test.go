@@ -220,9 +220,9 @@ func (r *rig) workspaceStats(q Query) *Stats {
 }
 
 func (r *rig) total(ref LinkRef) int64 {
-	total, err := r.Total(r.t.Context(), ref)
+	total, err := r.Totals(r.t.Context(), ref)
 	must(r.t, err)
-	return total
+	return total[0]
 }
 
 // log follows the cursor to the end.

@@ -52,10 +52,12 @@ func joinRuns(clicks []click, runs []run) []click {
 type pile struct {
 	store.Bucket
 	runs []run
+	// workspace is set for a link's pile until it is split.
+	workspace link.ID
 }
 
 func pileOf(subject store.Subject, clicks []click) pile {
-	return pile{store.Bucket{Subject: subject}, appendRuns(nil, clicks)}
+	return pile{Bucket: store.Bucket{Subject: subject}, runs: appendRuns(nil, clicks)}
 }
 
 // split divides piles into buckets of a span.
@@ -66,7 +68,7 @@ func split(piles []pile, span int64) (buckets []pile) {
 			for n < len(runs) && runs[n].minute < start+span {
 				n++
 			}
-			buckets, runs = append(buckets, pile{store.Bucket{Subject: p.Subject, Start: start}, runs[:n:n]}), runs[n:]
+			buckets, runs = append(buckets, pile{Bucket: store.Bucket{Subject: p.Subject, Start: start}, runs: runs[:n:n]}), runs[n:]
 		}
 	}
 	return buckets

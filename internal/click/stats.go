@@ -51,14 +51,32 @@ type Leader struct {
 
 // LinkStats returns the statistics of a link.
 func (l *Ledger) LinkStats(ctx context.Context, ref LinkRef, p Period) (*Stats, error) {
+	stats, _, err := l.GroupStats(ctx, []LinkRef{ref}, p, 0)
+	return stats, err
+}
+
+// GroupStats returns the statistics of some links together, and the n most clicked of them.
+func (l *Ledger) GroupStats(ctx context.Context, refs []LinkRef, p Period, n int) (*Stats, []Leader, error) {
+	// In this order their rows are neighbours.
+	slices.SortFunc(refs, func(a, b LinkRef) int { return cmp.Compare(subjectID(a.ID), subjectID(b.ID)) })
 	r := newReport(p)
 	err := l.Store.ReadClicks(ctx, func(tx store.Clicks) error {
-		if err := r.read(ctx, tx, []store.Subject{ref.subject()}); err != nil {
+		if err := r.read(ctx, tx, subjectsOf(refs)); err != nil {
 			return err
 		}
-		return journaled(ctx, tx, r.sheets, ref, r.addClicks)
+		return journaled(ctx, tx, r.sheets, refs, func(i int, clicks []click) {
+			r.addClicks(clicks)
+			r.credit(subjectID(refs[i].ID))
+		})
 	})
-	return r.stats(), err
+	var top []Leader
+	for _, ref := range refs {
+		if clicks := r.bySubject[subjectID(ref.ID)]; clicks > 0 {
+			top = append(top, Leader{ref, clicks})
+		}
+	}
+	slices.SortFunc(top, func(a, b Leader) int { return cmp.Or(cmp.Compare(b.Clicks, a.Clicks), cmp.Compare(a.ID, b.ID)) })
+	return r.stats(), top[:min(n, len(top))], err
 }
 
 // WorkspaceStats returns the statistics of a workspace on the given domains,

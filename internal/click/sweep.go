@@ -60,7 +60,7 @@ func (l *Ledger) Erase(ctx context.Context, ref LinkRef) error {
 func (l *Ledger) foldWaiting(ctx context.Context, ref LinkRef) error {
 	s, waiting := newSheets(nil), 0
 	err := l.Store.ReadClicks(ctx, func(tx store.Clicks) error {
-		return journaled(ctx, tx, s, ref, func(clicks []click) { waiting += len(clicks) })
+		return journaled(ctx, tx, s, []LinkRef{ref}, func(_ int, clicks []click) { waiting += len(clicks) })
 	})
 	if err != nil || waiting == 0 {
 		return err

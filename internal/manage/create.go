@@ -1,22 +1,15 @@
 package manage
 
 import (
-	"bytes"
 	"context"
-	"crypto/sha256"
-	"encoding/json"
-	"fmt"
 	"time"
 
 	"hop/internal/link"
 	"hop/internal/store"
 )
 
-const (
-	// MaxIdempotencyKey is the longest idempotency key, in bytes.
-	MaxIdempotencyKey = 255
-	idempotencyWindow = 24 * time.Hour
-)
+// MaxBatch is how many links one request can create.
+const MaxBatch = 1000
 
 // NewLink is a request for a link.
 type NewLink struct {
@@ -28,85 +21,171 @@ type NewLink struct {
 	StartsAt       *time.Time `json:"startsAt,omitempty" nullable:"true" doc:"Until then the link answers 404."`
 	ExpiresAt      *time.Time `json:"expiresAt,omitempty" nullable:"true" doc:"From then on the link answers 410."`
 	RedirectStatus int        `json:"redirectStatus,omitempty" doc:"302 (the default), 307, 301 or 308. The last two cannot go with expiresAt."`
+	Reuse          bool       `json:"reuse,omitempty" doc:"Return the workspace's active link with the same target, domain and options, if there is one that has the alias, title and tags given here."`
+}
+
+// Result is the outcome of one link of a batch: a link, or an error.
+type Result struct {
+	Link *Link
+	Err  error
 }
 
 // Create makes a link. With an idempotency key, asking again within a day
 // returns the same link.
 func (s *Service) Create(ctx context.Context, actor Actor, request NewLink, idempotencyKey string) (*Link, error) {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
-	once, err := newOnce(actor, idempotencyKey, request)
+	results, err := s.CreateAll(ctx, actor, []NewLink{request}, idempotencyKey)
 	if err != nil {
 		return nil, err
 	}
-	for {
-		created, err := s.create(ctx, actor, request, once)
-		if created != nil {
-			return s.view(created), nil
+	return results[0].Link, results[0].Err
+}
+
+// CheckBatch refuses a batch of the wrong size.
+func CheckBatch(actor Actor, links int) error {
+	if err := actor.Need(Write); err != nil {
+		return err
+	}
+	if links > MaxBatch {
+		return link.Errorf(link.Invalid, "links", "a batch has at most %d links and this one has %d; split it", MaxBatch, links)
+	}
+	return nil
+}
+
+// CreateAll makes links in one transaction. One that is refused does not hold up the others.
+func (s *Service) CreateAll(ctx context.Context, actor Actor, requests []NewLink, idempotencyKey string) (results []Result, err error) {
+	if err := CheckBatch(actor, len(requests)); err != nil {
+		return nil, err
+	}
+	once, err := newOnce(actor, idempotencyKey, requests)
+	if err != nil {
+		return nil, err
+	}
+	err = s.write(ctx, actor, len(requests), func(ctx context.Context) (err error) {
+		for results == nil && err == nil {
+			var made bool
+			results, made, err = s.create(ctx, actor, requests, once)
+			// What was valid at the first try may not be now, such as an expiry that
+			// has passed, so a refusal is also checked against the key.
+			if once != nil && !made && link.KindOf(err) != link.Unavailable {
+				if earlier, replayErr := s.replay(ctx, actor, requests, once); earlier != nil || replayErr != nil {
+					results, err = earlier, replayErr
+				}
+			}
+			// With neither, the request that held the key was refused, and has let go of it.
 		}
-		// What was valid at the first try may not be now, such as an expiry that
-		// has passed, so a refusal is also checked against the key.
-		if once != nil && link.KindOf(err) != link.Unavailable {
-			if earlier, err := s.replay(ctx, actor, request, once); earlier != nil || err != nil {
-				return earlier, err
+		return err
+	})
+	return results, err
+}
+
+// create reports whether any request got a link. It returns neither results nor
+// an error if the idempotency key is in use.
+func (s *Service) create(ctx context.Context, actor Actor, requests []NewLink, once *store.Once) (results []Result, made bool, err error) {
+	guard := loopGuard{Service: s}
+	defer guard.release()
+	results = make([]Result, len(requests))
+	creation := &store.Creation{Links: make([]*link.Link, len(requests)), Reuse: make([]bool, len(requests)), Once: once, Recode: s.codeInHand}
+	var valid int64
+	for i, request := range requests {
+		l, err := s.draft(ctx, actor, request, &guard)
+		switch kind := link.KindOf(err); {
+		case err == nil:
+			creation.Links[i], creation.Reuse[i] = l, request.Reuse
+			valid++
+		case kind == link.Unavailable || kind == "":
+			return nil, false, err
+		default:
+			results[i].Err = err
+		}
+	}
+	if valid == 0 {
+		return results, false, nil
+	}
+	if err := s.admit(ctx, actor, valid); err != nil {
+		return nil, false, err
+	}
+	if err := s.Store.Create(ctx, creation); err != nil || creation.Repeat {
+		return nil, false, err
+	}
+	reused := make([]bool, len(requests))
+	for i, l := range creation.Results {
+		switch draft := creation.Links[i]; {
+		case l == nil && draft != nil:
+			results[i].Err = taken(draft.Name)
+		case l != nil:
+			// Few links of a large batch are visited soon.
+			if made, reused[i] = true, l != draft; valid == 1 && !reused[i] {
+				s.share(l)
 			}
 		}
+	}
+	return results, made, s.fill(ctx, results, creation.Results, reused, reused)
+}
+
+// fill gives results their links. Those marked old may have been visited.
+func (s *Service) fill(ctx context.Context, results []Result, links []*link.Link, reused, old []bool) error {
+	var visited []*link.Link
+	var views []*Link
+	for i, l := range links {
+		if l == nil {
+			continue
+		}
+		view, err := s.view(ctx, l)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		// The request that held the key was refused, and has let go of it.
-	}
-}
-
-// create returns neither a link nor an error if the key is in use.
-func (s *Service) create(ctx context.Context, actor Actor, request NewLink, once *store.Once) (*link.Link, error) {
-	l, target, err := s.draft(actor, request)
-	if err != nil {
-		return nil, err
-	}
-	if l.ID, err = s.Minter.ID(ctx); err != nil {
-		return nil, err
-	}
-	if !l.Alias {
-		if l.Name, err = s.Minter.Code(ctx); err != nil {
-			return nil, err
+		if view.Reused, results[i].Link = reused[i], view; old[i] {
+			visited, views = append(visited, l), append(views, view)
 		}
 	}
-	release, err := s.refuseLoop(ctx, &l.Route, target)
-	if err != nil {
-		return nil, err
-	}
-	defer release()
-	creation := &store.Creation{Links: []*link.Link{l}, Once: once, Recode: s.codeInHand}
-	if err := s.Store.Create(ctx, creation); err != nil || creation.Repeat {
-		return nil, err
-	}
-	if !creation.Stored[0] {
-		return nil, link.Errorf(link.Taken, "alias", "%q is taken, in this or another letter case, and names are never reused; choose another alias", l.Name)
-	}
-	s.share(l)
-	return l, nil
+	return s.addClicks(ctx, visited, views)
 }
 
-// draft validates a request.
-func (s *Service) draft(actor Actor, request NewLink) (*link.Link, link.Target, error) {
+func taken(alias string) error {
+	return link.Errorf(link.Taken, "alias", "%q is taken, in this or another letter case, and names are never reused; choose another alias", alias)
+}
+
+// draft validates a request, and gives its link an id and a name.
+func (s *Service) draft(ctx context.Context, actor Actor, request NewLink, guard *loopGuard) (*link.Link, error) {
 	now := link.Now()
-	l := &link.Link{Route: link.Route{Workspace: actor.Workspace, Version: 1}, CreatedAt: now, UpdatedAt: now}
+	l := &link.Link{Route: link.Route{Workspace: actor.Workspace, Version: 1}, CreatedAt: now, UpdatedAt: now, CreatedBy: actor.Key}
 	target, err := s.apply(l, Patch{
 		URL: Set(request.URL), Title: Set(request.Title), Tags: Set(request.Tags),
 		StartsAt: Set(request.StartsAt), ExpiresAt: Set(request.ExpiresAt), RedirectStatus: Set(request.RedirectStatus),
 	})
 	if err == nil {
-		l.Domain, err = s.domain(request.Domain)
+		l.Domain, err = s.openDomain(ctx, actor, request.Domain)
 	}
-	if err == nil && request.Alias != nil {
-		l.Alias = true
+	if l.Alias = request.Alias != nil; err == nil && l.Alias {
 		l.Name, err = link.ParseAlias(*request.Alias)
 	}
 	if err == nil && l.State(now) == link.Expired {
 		err = link.Errorf(link.Invalid, "expiresAt", "%s has passed; give a time in the future", l.ExpiresAt.UTC().Format(time.RFC3339))
 	}
-	return l, target, err
+	if err == nil {
+		l.ID, err = s.Minter.ID(ctx)
+	}
+	if err == nil && !l.Alias {
+		l.Name, err = s.Minter.Code(ctx)
+	}
+	if err == nil {
+		err = guard.check(ctx, l, target)
+	}
+	return l, err
+}
+
+// openDomain returns a domain on which the actor can make links.
+func (s *Service) openDomain(ctx context.Context, actor Actor, host string) (link.ID, error) {
+	d, err := s.domain(ctx, host)
+	switch {
+	case err != nil:
+		return 0, err
+	case d.Removed:
+		return 0, link.Errorf(link.Invalid, "domain", "%s has been removed; choose another domain", d.Host)
+	case !d.OpenTo(actor.Workspace):
+		return 0, link.Errorf(link.Forbidden, "domain", "%s belongs to another workspace; choose another domain", d.Host)
+	}
+	return d.ID, nil
 }
 
 // codeInHand mints without waiting for a lease.
@@ -114,34 +193,4 @@ func (s *Service) codeInHand() (string, error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	cancel()
 	return s.Minter.Code(ctx)
-}
-
-// newOnce returns nil for an empty key. Requests are compared by meaning, not
-// by how their JSON was laid out.
-func newOnce(actor Actor, key string, request NewLink) (*store.Once, error) {
-	if key == "" {
-		return nil, nil
-	}
-	if len(key) > MaxIdempotencyKey {
-		return nil, link.Errorf(link.Invalid, "Idempotency-Key", "the key is %d bytes long, and the limit is %d", len(key), MaxIdempotencyKey)
-	}
-	body, err := json.Marshal(request)
-	if err != nil {
-		return nil, link.Errorf(link.Invalid, "", "the request cannot be stored: %v", err)
-	}
-	keyHash, bodyHash := sha256.Sum256(fmt.Appendf(nil, "%d/%s", actor.Workspace, key)), sha256.Sum256(body)
-	now := link.Now()
-	return &store.Once{Key: keyHash[:16], Fingerprint: bodyHash[:16], Now: now, ExpiresAt: now.Add(idempotencyWindow)}, nil
-}
-
-// replay returns the link that a key has made, or nil if it has made none.
-func (s *Service) replay(ctx context.Context, actor Actor, request NewLink, once *store.Once) (*Link, error) {
-	receipt, err := s.Store.Receipt(ctx, once)
-	if receipt == nil {
-		return nil, err
-	}
-	if !bytes.Equal(receipt.Fingerprint, once.Fingerprint) {
-		return nil, link.Errorf(link.KeyReused, "Idempotency-Key", "this key was used for a different request in the last 24 hours; use a new key for each new link")
-	}
-	return s.Get(ctx, actor, Ref{Domain: request.Domain, Code: receipt.Names[0]})
 }

@@ -71,21 +71,17 @@ func (s *Service) apply(l *link.Link, p Patch) (target link.Target, err error) {
 
 // Edit changes a link.
 func (s *Service) Edit(ctx context.Context, actor Actor, ref Ref, p Patch) (*Link, error) {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
-	l, err := s.rewrite(ctx, actor, ref, func(l *link.Link) (link.Target, error) { return s.apply(l, p) })
+	l, err := s.rewrite(ctx, actor, Write, ref, func(l *link.Link) (link.Target, error) { return s.apply(l, p) })
 	if err != nil {
 		return nil, err
 	}
-	return s.viewWithClicks(ctx, l)
+	return s.viewOne(ctx, l)
 }
 
 // Delete leaves a tombstone, which keeps the name and nothing that described
 // the link. Deleting a link twice is not an error.
 func (s *Service) Delete(ctx context.Context, actor Actor, ref Ref) error {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
-	_, err := s.rewrite(ctx, actor, ref, func(l *link.Link) (link.Target, error) {
+	_, err := s.rewrite(ctx, actor, Delete, ref, func(l *link.Link) (link.Target, error) {
 		bury(l)
 		return link.Target{}, nil
 	})
@@ -97,39 +93,48 @@ func (s *Service) Delete(ctx context.Context, actor Actor, ref Ref) error {
 
 func bury(l *link.Link) { l.Deleted, l.Target, l.Title, l.Tags = true, "", "", nil }
 
-// rewrite stores what change makes of a link, starting over whenever another
-// write gets in first, until ctx ends. change returns the new target, if it sets one.
-func (s *Service) rewrite(ctx context.Context, actor Actor, ref Ref, change func(*link.Link) (link.Target, error)) (*link.Link, error) {
-	for {
-		old, err := s.find(ctx, actor, ref)
-		if link.KindOf(err) == link.Gone {
-			err = cmp.Or(s.Store.Confirm(ctx, old), err)
-		}
-		if err != nil {
-			return nil, err
-		}
-		l := *old
-		target, err := change(&l)
-		if err != nil {
-			return nil, err
-		}
-		if reflect.DeepEqual(&l, old) {
-			return old, s.Store.Confirm(ctx, old)
-		}
-		l.Version++
-		l.UpdatedAt = link.Now()
-		release, err := s.refuseLoop(ctx, &l.Route, target)
-		if err != nil {
-			return nil, err
-		}
-		stored, err := s.Store.Update(ctx, l)
-		release()
-		if err != nil {
-			return nil, err
-		}
-		if stored {
-			s.share(&l)
-			return &l, nil
-		}
+// edit changes a link, and returns the new target if it sets one.
+type edit func(*link.Link) (link.Target, error)
+
+// rewrite stores what an edit makes of a link, starting over whenever another
+// write gets in first.
+func (s *Service) rewrite(ctx context.Context, actor Actor, scope Scope, ref Ref, change edit) (l *link.Link, err error) {
+	if err := actor.Need(scope); err != nil {
+		return nil, err
 	}
+	err = s.write(ctx, actor, 1, func(ctx context.Context) (err error) {
+		for l == nil && err == nil {
+			l, err = s.tryRewrite(ctx, actor, ref, change)
+		}
+		return err
+	})
+	return l, err
+}
+
+func (s *Service) tryRewrite(ctx context.Context, actor Actor, ref Ref, change edit) (*link.Link, error) {
+	old, err := s.find(ctx, actor, ref)
+	if link.KindOf(err) == link.Gone {
+		err = cmp.Or(s.Store.Confirm(ctx, old), err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	l := new(*old)
+	target, err := change(l)
+	if err != nil {
+		return nil, err
+	}
+	if reflect.DeepEqual(l, old) {
+		return old, s.Store.Confirm(ctx, old)
+	}
+	guard := loopGuard{Service: s}
+	defer guard.release()
+	if err := guard.check(ctx, l, target); err != nil {
+		return nil, err
+	}
+	if stored, err := s.Store.Update(ctx, revise(old, l, actor.Key)); stored == 0 {
+		return nil, err
+	}
+	s.share(l)
+	return l, nil
 }

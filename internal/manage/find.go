@@ -3,13 +3,9 @@ package manage
 import (
 	"context"
 	"strings"
-	"time"
 
 	"hop/internal/link"
 )
-
-// readTimeout bounds a read of one link.
-const readTimeout = 2 * time.Second
 
 // Ref names a link. An empty Domain is the default one. Code may also be a
 // whole short URL.
@@ -17,11 +13,19 @@ type Ref struct{ Domain, Code string }
 
 // Get returns a link.
 func (s *Service) Get(ctx context.Context, actor Actor, ref Ref) (*Link, error) {
-	l, err := s.find(ctx, actor, ref)
+	l, err := s.read(ctx, actor, ref)
 	if err != nil {
 		return nil, err
 	}
-	return s.viewWithClicks(ctx, l)
+	return s.viewOne(ctx, l)
+}
+
+// read is find for an actor who needs to be allowed to read.
+func (s *Service) read(ctx context.Context, actor Actor, ref Ref) (*link.Link, error) {
+	if err := actor.Need(Read); err != nil {
+		return nil, err
+	}
+	return s.find(ctx, actor, ref)
 }
 
 // find returns one of the actor's links. Another workspace's does not exist.
@@ -29,34 +33,34 @@ func (s *Service) Get(ctx context.Context, actor Actor, ref Ref) (*Link, error) 
 func (s *Service) find(ctx context.Context, actor Actor, ref Ref) (*link.Link, error) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
-	if strings.Contains(ref.Code, "://") {
-		target, _ := s.Schemes.ParseTarget(ref.Code)
-		if name, own := s.Base.NameIn(target); own {
-			ref.Code = name
-		}
+	if d, name, ok := s.shortURL(ref.Code); ok {
+		ref = Ref{d.Host, name}
 	}
-	domain, err := s.domain(ref.Domain)
+	domain, err := s.domain(ctx, ref.Domain)
 	var l *link.Link
 	if err == nil && link.Possible([]byte(ref.Code)) {
-		l, err = s.Store.Link(ctx, domain, ref.Code)
+		l, err = s.Store.Link(ctx, domain.ID, ref.Code)
 	}
 	switch {
 	case err != nil:
 		return nil, err
 	case l == nil || l.Workspace != actor.Workspace:
-		return nil, link.Errorf(link.NotFound, "", "there is no link %.200q; check its spelling and letter case", ref.Code)
+		return nil, link.Errorf(link.NotFound, "", "there is no link %.200q; check its spelling, letter case and domain", ref.Code)
 	case l.Deleted:
-		return l, link.Errorf(link.Gone, "", "the link %q was deleted for good; create one with another name", l.Name)
+		return l, deleted(l)
 	}
 	return l, nil
 }
 
-// domain returns the short domain with the given host.
-func (s *Service) domain(host string) (link.ID, error) {
-	if host != "" {
-		if base, err := link.ParseBase("http://" + host); err != nil || base.Host != s.Base.Host {
-			return 0, link.Errorf(link.Invalid, "domain", "%.200q is not a short domain here; leave it out to use %s", host, s.Base.Host)
-		}
+func deleted(l *link.Link) error {
+	return link.Errorf(link.Gone, "", "the link %q was deleted for good; create one with another name", l.Name)
+}
+
+// shortURL takes a whole short URL apart.
+func (s *Service) shortURL(text string) (domain *link.Domain, name string, ok bool) {
+	if !strings.Contains(text, "://") {
+		return nil, "", false
 	}
-	return link.DefaultDomain, nil
+	target, _ := s.Schemes.ParseTarget(text)
+	return s.Domains.Latest().NameIn(target)
 }

@@ -10,50 +10,66 @@ import (
 // up at twenty redirects.
 const maxChain = 10
 
-// refuseLoop checks that giving r this target would not lead visitors back to
-// r. The caller writes r, and then calls release.
-func (s *Service) refuseLoop(ctx context.Context, r *link.Route, target link.Target) (release func(), err error) {
-	if _, own := s.Base.NameIn(target); !own {
-		return func() {}, nil
-	}
-	select {
-	case s.chains <- struct{}{}:
-	case <-ctx.Done():
-		return nil, link.Errorf(link.Unavailable, "", "too many links to other short links are being written; try again shortly")
-	}
-	release = func() { <-s.chains }
-	if err := s.followChain(ctx, r, target); err != nil {
-		release()
-		return nil, err
-	}
-	return release, nil
+// loopGuard checks the links of one write. Call release after that write.
+type loopGuard struct {
+	*Service
+	held bool
+	// passed has the aliases that lead to short links and are about to be written.
+	passed map[link.Key]*link.Link
 }
 
-// followChain also passes through links that are disabled or expired, because
+func (g *loopGuard) release() {
+	if g.held {
+		<-g.chains
+	}
+}
+
+// check refuses a target that would lead l's visitors back to l.
+func (g *loopGuard) check(ctx context.Context, l *link.Link, target link.Target) error {
+	if _, _, own := g.Domains.Latest().NameIn(target); !own {
+		return nil
+	}
+	if !g.held {
+		select {
+		case g.chains <- struct{}{}:
+			g.held, g.passed = true, map[link.Key]*link.Link{}
+		case <-ctx.Done():
+			return link.Errorf(link.Unavailable, "", "too many links to other short links are being written; try again shortly")
+		}
+	}
+	err := g.follow(ctx, l, target)
+	if err == nil && l.Alias && g.passed[l.Key()] == nil {
+		g.passed[l.Key()] = l
+	}
+	return err
+}
+
+// follow also passes through links that are disabled or expired, because
 // they can come back without a new target.
-func (s *Service) followChain(ctx context.Context, r *link.Route, target link.Target) error {
+func (g *loopGuard) follow(ctx context.Context, l *link.Link, target link.Target) error {
 	for range maxChain + 1 {
-		name, own := s.Base.NameIn(target)
+		domain, name, own := g.Domains.Latest().NameIn(target)
 		if !own {
 			return nil
 		}
-		next, err := s.Store.Link(ctx, link.DefaultDomain, name)
+		next, err := g.Store.Link(ctx, domain.ID, name)
 		if err != nil {
 			return err
 		}
-		loops := next != nil && next.ID == r.ID
-		if next == nil {
-			// r may be about to be created under this name.
-			loops = link.KeyOf(link.DefaultDomain, name) == r.Key() && (r.Alias || r.Name == name)
-		}
-		if loops {
-			return link.Errorf(link.Invalid, "url", "this target leads back to the link itself, so visitors would go round in a loop; choose another")
+		if key := link.KeyOf(domain.ID, name); next == nil {
+			// The name may be about to be created.
+			if next = g.passed[key]; next == nil && key == l.Key() && (l.Alias || l.Name == name) {
+				next = l
+			}
 		}
 		if next == nil {
 			return nil
 		}
+		if next.ID == l.ID {
+			return link.Errorf(link.Invalid, "url", "this target leads back to the link itself, so visitors would go round in a loop; choose another")
+		}
 		// What is not a web URL, a tombstone's empty target too, ends the chain.
-		target, _ = s.Schemes.ParseTarget(next.Target)
+		target, _ = g.Schemes.ParseTarget(next.Target)
 	}
 	return link.Errorf(link.Invalid, "url", "this target leads through more than %d short links; point it at the last one's target", maxChain)
 }

@@ -5,33 +5,50 @@ package manage
 import (
 	"context"
 	"crypto/sha256"
-	"crypto/subtle"
+	"sync/atomic"
 	"time"
 
+	"github.com/maypok86/otter/v2"
+
 	"hop/internal/click"
+	"hop/internal/directory"
+	"hop/internal/limit"
 	"hop/internal/link"
 	"hop/internal/mint"
 	"hop/internal/store"
 )
 
-// writeTimeout is how long a write may take in all before it fails.
-const writeTimeout = 1800 * time.Millisecond
+const (
+	// writeTimeout is how long a write may take, from its turn, before it fails.
+	writeTimeout = 1800 * time.Millisecond
+	// readTimeout bounds a read by key, and searchTimeout any other.
+	readTimeout   = 2 * time.Second
+	searchTimeout = 20 * time.Second
+)
 
 // Config is what a Service works with.
 type Config struct {
 	Store   *store.Store
 	Minter  *mint.Minter
 	Clicks  *click.Ledger
-	Base    link.Base
+	Domains *directory.Directory
 	Schemes link.Schemes
-	// Share, if set, is given each link that has been written, for the shared cache.
+	// Share, if set, is given links that have been written, for the shared cache.
 	Share func(link.Copy)
+
+	Rates *limit.Rates
+	// KeyRate and AddressRate are creates a minute, or zero for no limit.
+	KeyRate, AddressRate int64
 }
 
 // Service carries out operations. It is safe for concurrent use.
 type Service struct {
 	Config
 	adminKey [sha256.Size]byte
+	keys     *otter.Cache[keyLookup, store.APIKey]
+	// revocations counts those of this node.
+	revocations atomic.Int64
+	turns       limit.Turns
 	// chains is held from a loop check to the write that relies on it, so that
 	// two edits cannot each close half of a loop.
 	chains chan struct{}
@@ -39,27 +56,20 @@ type Service struct {
 
 // New returns a Service whose administrator has the given key.
 func New(config Config, adminKey string) *Service {
-	return &Service{Config: config, adminKey: sha256.Sum256([]byte(adminKey)), chains: make(chan struct{}, 1)}
+	return &Service{Config: config, adminKey: sha256.Sum256([]byte(adminKey)), keys: newKeyCache(), chains: make(chan struct{}, 1)}
+}
+
+// write runs a write of about n links in the actor's turn.
+func (s *Service) write(ctx context.Context, actor Actor, n int, write func(context.Context) error) error {
+	return s.turns.Do(actor.Key, n, func() error {
+		ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+		defer cancel()
+		return write(ctx)
+	})
 }
 
 func (s *Service) share(l *link.Link) {
 	if s.Share != nil {
 		s.Share(link.Copy{Routes: []link.Route{l.Route}, AsOf: l.UpdatedAt})
 	}
-}
-
-// Actor is who asks for an operation.
-type Actor struct {
-	Workspace link.ID
-}
-
-// Authenticate returns the holder of an API key.
-func (s *Service) Authenticate(_ context.Context, key string) (Actor, error) {
-	if key == "" {
-		return Actor{}, link.Errorf(link.Unauthorized, "", "this needs an API key; send it as Authorization: Bearer KEY")
-	}
-	if hash := sha256.Sum256([]byte(key)); subtle.ConstantTimeCompare(hash[:], s.adminKey[:]) != 1 {
-		return Actor{}, link.Errorf(link.Unauthorized, "", "this API key is not valid; check that it is whole and meant for this server")
-	}
-	return Actor{Workspace: link.DefaultWorkspace}, nil
 }

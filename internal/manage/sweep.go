@@ -20,7 +20,8 @@ func (s *Service) SweepExpired(ctx context.Context, before link.Time) (more bool
 	if err != nil {
 		return false, err
 	}
-	for _, l := range links {
+	for _, old := range links {
+		l := new(*old)
 		if l.Deleted {
 			if err := s.Clicks.Erase(ctx, click.RefOf(&l.Route)); err != nil {
 				return false, err
@@ -28,9 +29,7 @@ func (s *Service) SweepExpired(ctx context.Context, before link.Time) (more bool
 			l.ExpiresAt = 0
 		}
 		bury(l)
-		l.Version++
-		l.UpdatedAt = link.Now()
-		if _, err := s.Store.Update(ctx, *l); err != nil {
+		if _, err := s.Store.Update(ctx, revise(old, l, 0)); err != nil {
 			return false, err
 		}
 	}

@@ -25,12 +25,18 @@ type Link struct {
 	Clicks         int64      `json:"clicks" doc:"All clicks by people so far."`
 	CreatedAt      time.Time  `json:"createdAt"`
 	UpdatedAt      time.Time  `json:"updatedAt"`
+	Reused         bool       `json:"reused,omitempty" doc:"Present if a create with reuse returned a link that existed."`
 }
 
-func (s *Service) view(l *link.Link) *Link {
+// view leaves out the link's clicks.
+func (s *Service) view(ctx context.Context, l *link.Link) (*Link, error) {
+	domain, err := s.domainWithID(ctx, l.Domain)
+	if err != nil {
+		return nil, err
+	}
 	v := &Link{
-		Code: l.Name, ShortURL: s.Base.ShortURL(l.Name), URL: l.Target, Domain: s.Base.Host,
-		Title: l.Title, Tags: append([]string{}, l.Tags...),
+		Code: l.Name, ShortURL: domain.ShortURL(l.Name), URL: l.Target, Domain: domain.Host,
+		Title: l.Title, Tags: tagsOf(l),
 		StartsAt: optionalTime(l.StartsAt), ExpiresAt: optionalTime(l.ExpiresAt),
 		RedirectStatus: l.Status, Disabled: l.Disabled, State: l.State(link.Now()),
 		CreatedAt: l.CreatedAt.UTC(), UpdatedAt: l.UpdatedAt.UTC(),
@@ -38,19 +44,51 @@ func (s *Service) view(l *link.Link) *Link {
 	if l.Alias {
 		v.Alias = l.Name
 	}
-	return v
-}
-
-// viewWithClicks is view for a link that may have been visited.
-func (s *Service) viewWithClicks(ctx context.Context, l *link.Link) (v *Link, err error) {
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
-	defer cancel()
-	v = s.view(l)
-	if v.Clicks, err = s.Clicks.Total(ctx, click.RefOf(&l.Route)); err != nil {
-		return nil, err
-	}
 	return v, nil
 }
+
+func (s *Service) viewOne(ctx context.Context, l *link.Link) (*Link, error) {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	views, err := s.viewAll(ctx, l)
+	if err != nil {
+		return nil, err
+	}
+	return views[0], nil
+}
+
+func (s *Service) viewAll(ctx context.Context, links ...*link.Link) (views []*Link, err error) {
+	views = make([]*Link, len(links))
+	for i, l := range links {
+		if views[i], err = s.view(ctx, l); err != nil {
+			return nil, err
+		}
+	}
+	return views, s.addClicks(ctx, links, views)
+}
+
+// addClicks completes the view of each link.
+func (s *Service) addClicks(ctx context.Context, links []*link.Link, views []*Link) error {
+	if len(links) == 0 {
+		return nil
+	}
+	totals, err := s.Clicks.Totals(ctx, refsOf(links)...)
+	for i, total := range totals {
+		views[i].Clicks = total
+	}
+	return err
+}
+
+func refsOf(links []*link.Link) []click.LinkRef {
+	refs := make([]click.LinkRef, len(links))
+	for i, l := range links {
+		refs[i] = click.RefOf(&l.Route)
+	}
+	return refs
+}
+
+// tagsOf is never nil, which JSON would show as null.
+func tagsOf(l *link.Link) []string { return append([]string{}, l.Tags...) }
 
 func optionalTime(t link.Time) *time.Time {
 	if t == 0 {

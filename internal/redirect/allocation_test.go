@@ -45,7 +45,7 @@ func TestCachedRedirectDoesNotAllocate(t *testing.T) {
 		// The average is rounded down, which leaves out the buffer's growth.
 		allocations := testing.AllocsPerRun(5000, func() {
 			ctx.Response.Reset()
-			handler.Serve(&ctx, path)
+			handler.Serve(&ctx, &link.Domain{ID: link.DefaultDomain}, path)
 		})
 		if location := string(ctx.Response.Header.Peek("Location")); allocations != 0 || location != target {
 			t.Errorf("with %q, the redirect to %q makes %v allocations", headers, location, allocations)

@@ -40,21 +40,25 @@ func NewHandler(resolver *Resolver, visitors *visitor.Reader, recorder Recorder)
 
 // Serve answers a request for path, which is still escaped and has no leading
 // slash, and which it may overwrite. It does not allocate for a cached link with an ASCII name.
-func (h *Handler) Serve(ctx *fasthttp.RequestCtx, path []byte) {
+func (h *Handler) Serve(ctx *fasthttp.RequestCtx, domain *link.Domain, path []byte) {
 	start := time.Now()
-	h.answer(ctx, path, link.At(start))
+	h.answer(ctx, domain, path, link.At(start))
 	h.metrics.answers[ctx.Response.StatusCode()].Inc()
 	h.metrics.duration.Observe(time.Since(start).Seconds())
 }
 
-func (h *Handler) answer(ctx *fasthttp.RequestCtx, path []byte, now link.Time) {
+func (h *Handler) answer(ctx *fasthttp.RequestCtx, domain *link.Domain, path []byte, now link.Time) {
 	if !ctx.IsGet() && !ctx.IsHead() {
 		ctx.Response.Header.Set("Allow", "GET, HEAD")
 		wrongMethod.send(ctx)
 		return
 	}
+	if domain.Removed {
+		gone.send(ctx)
+		return
+	}
 	if len(path) == 0 {
-		home.send(ctx)
+		home.sendOr(ctx, domain.RootURL)
 		return
 	}
 	if bytes.IndexByte(path, '%') >= 0 {
@@ -62,15 +66,15 @@ func (h *Handler) answer(ctx *fasthttp.RequestCtx, path []byte, now link.Time) {
 		path = link.AppendUnescaped(path[:0], path)
 	}
 	name := link.TrimPasted(path)
-	route, err := h.resolver.Resolve(link.DefaultDomain, name, now)
+	route, err := h.resolver.Resolve(domain.ID, name, now)
 	if err != nil {
 		ctx.Response.Header.Set("Retry-After", "2")
 		unavailable.send(ctx)
 		return
 	}
 	if route == nil {
-		h.recorder.Unknown(ctx.ConnID(), link.DefaultDomain, name, h.visitors.Read(ctx), now)
-		notFound.send(ctx)
+		h.recorder.Unknown(ctx.ConnID(), domain.ID, name, h.visitors.Read(ctx), now)
+		notFound.sendOr(ctx, domain.NotFoundURL)
 		return
 	}
 	switch route.State(now) {
@@ -78,7 +82,7 @@ func (h *Handler) answer(ctx *fasthttp.RequestCtx, path []byte, now link.Time) {
 		h.recorder.Click(ctx.ConnID(), route, h.visitors.Read(ctx), now)
 		redirect(ctx, route)
 	case link.Scheduled:
-		notFound.send(ctx)
+		notFound.sendOr(ctx, domain.NotFoundURL)
 	case link.Expired:
 		expired.send(ctx)
 	case link.Disabled, link.Deleted:

@@ -7,6 +7,8 @@ import (
 	"net/http"
 
 	"github.com/valyala/fasthttp"
+
+	"hop/internal/link"
 )
 
 //go:embed page.html
@@ -41,6 +43,15 @@ func newPage(status int, title, message string) *page {
 		panic(err)
 	}
 	return &page{status, html.Bytes(), []byte(title + ". " + message + "\n")}
+}
+
+// sendOr redirects to a target instead, if there is one.
+func (p *page) sendOr(ctx *fasthttp.RequestCtx, target string) {
+	if target == "" {
+		p.send(ctx)
+	} else {
+		redirect(ctx, &link.Route{Status: http.StatusFound, Target: target})
+	}
 }
 
 func (p *page) send(ctx *fasthttp.RequestCtx) {

@@ -8,6 +8,7 @@ import (
 	"iter"
 	"log/slog"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"runtime/debug"
 
@@ -20,10 +21,10 @@ import (
 const bufferedBody = 256 << 10
 
 // bridge serves a fasthttp request with a net/http handler, as a request for
-// path. Unlike fasthttp's own adaptor it copies every string out of the
+// path from the given client. Unlike fasthttp's own adaptor it copies every string out of the
 // connection's buffers, leaves the body unread, and refuses a malformed URL
 // as the client's fault.
-func bridge(ctx *fasthttp.RequestCtx, handler http.Handler, path []byte) {
+func bridge(ctx *fasthttp.RequestCtx, handler http.Handler, path []byte, client netip.Addr) {
 	uri := "/" + string(path)
 	if query := ctx.URI().QueryString(); len(query) > 0 {
 		uri += "?" + string(query)
@@ -35,7 +36,7 @@ func bridge(ctx *fasthttp.RequestCtx, handler http.Handler, path []byte) {
 	}
 	r := &http.Request{
 		Method: string(ctx.Method()), URL: u, RequestURI: uri, Host: string(ctx.Host()),
-		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1, RemoteAddr: ctx.RemoteAddr().String(),
+		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1, RemoteAddr: netip.AddrPortFrom(client, 0).String(),
 		Header: make(http.Header, ctx.Request.Header.Len()), Body: http.NoBody,
 	}
 	for name, value := range ctx.Request.Header.All() {

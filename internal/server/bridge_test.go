@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/netip"
 	"strings"
 	"testing"
 	"time"
@@ -56,7 +57,7 @@ func bridged(t *testing.T, handler http.HandlerFunc) wire {
 	t.Helper()
 	l, err := listen(t.Context(), "127.0.0.1:0")
 	must(t, err)
-	server := newHTTPServer(func(ctx *fasthttp.RequestCtx) { bridge(ctx, handler, ctx.URI().PathOriginal()[1:]) }, 10)
+	server := newHTTPServer(func(ctx *fasthttp.RequestCtx) { bridge(ctx, handler, ctx.URI().PathOriginal()[1:], netip.MustParseAddr("192.0.2.1")) }, 10)
 	stopped := make(chan error, 1)
 	go func() { stopped <- server.Serve(l) }()
 	t.Cleanup(func() {
@@ -110,7 +111,7 @@ func TestBridgedStringsSurviveBufferReuse(t *testing.T) {
 	c.whole(200)
 	r := receive(t, requests)
 	got := fmt.Sprintln(r.Method, r.Host, r.RequestURI, r.URL, r.URL.Path, r.Header["X-A"], r.RemoteAddr)
-	if want := fmt.Sprintln("PUT a.example /a%2Fa?q=a /a%2Fa?q=a /a/a [a]", c.LocalAddr()); got != want {
+	if want := fmt.Sprintln("PUT a.example /a%2Fa?q=a /a%2Fa?q=a /a/a [a]", "192.0.2.1:0"); got != want {
 		t.Errorf("the first request became %q, want %q", got, want)
 	}
 }

@@ -13,6 +13,8 @@ import (
 
 	"hop/internal/click"
 	"hop/internal/datadir"
+	"hop/internal/directory"
+	"hop/internal/limit"
 	"hop/internal/link"
 	"hop/internal/manage"
 	"hop/internal/mint"
@@ -30,6 +32,7 @@ type node struct {
 	metrics  *prometheus.Registry
 	store    *store.Store
 	valkey   *valkey.Client // may be nil
+	domains  *directory.Directory
 	visitors *visitor.Reader
 	resolver *redirect.Resolver
 	ledger   *click.Ledger
@@ -45,7 +48,7 @@ type node struct {
 func startNode(ctx context.Context, settings Settings, base link.Base, version string) (*node, error) {
 	n := &node{settings: settings, base: base, version: version, metrics: prometheus.NewRegistry()}
 	n.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	for _, start := range []func(context.Context) error{n.openStore, n.openValkey, n.startReadLane, n.startClicks, n.startWriteLane, n.startSweeps} {
+	for _, start := range []func(context.Context) error{n.openStore, n.openDomains, n.openValkey, n.startReadLane, n.startClicks, n.startWriteLane, n.startSweeps} {
 		if err := start(ctx); err != nil {
 			n.stop()
 			return nil, err
@@ -70,6 +73,13 @@ func (n *node) openStore(ctx context.Context) (err error) {
 	}
 	if err == nil {
 		n.atStop(n.store.Close)
+	}
+	return err
+}
+
+func (n *node) openDomains(ctx context.Context) (err error) {
+	if n.domains, err = directory.Open(ctx, n.store, n.base); err == nil && n.settings.Database != "" {
+		n.background(ctx, n.domains.Follow)
 	}
 	return err
 }
@@ -135,9 +145,12 @@ func (n *node) startWriteLane(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("--schemes: %w", err)
 	}
-	config := manage.Config{Store: n.store, Clicks: n.ledger, Base: n.base, Schemes: schemes}
+	config := manage.Config{
+		Store: n.store, Clicks: n.ledger, Domains: n.domains, Schemes: schemes,
+		Rates: limit.NewRates(nil), KeyRate: n.settings.KeyRateLimit, AddressRate: n.settings.AddressRateLimit,
+	}
 	if n.valkey != nil {
-		config.Share = n.valkey.Put
+		config.Share, config.Rates = n.valkey.Put, limit.NewRates(n.valkey)
 	}
 	if n.settings.servesAPI() {
 		codeKey, err := n.store.Secret(ctx, store.CodeKey)

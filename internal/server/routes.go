@@ -2,6 +2,7 @@ package server
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"net/http"
 	"net/http/pprof"
@@ -13,6 +14,7 @@ import (
 
 	"hop/internal/api"
 	"hop/internal/link"
+	"hop/internal/manage"
 	"hop/internal/redirect"
 )
 
@@ -28,11 +30,12 @@ func (n *node) handler() fasthttp.RequestHandler {
 		if n.stopping.Load() {
 			ctx.SetConnectionClose()
 		}
-		path := n.base.Local(ctx.URI().PathOriginal())
+		domain := n.domains.Latest().Serving(ctx.Host())
+		path := domain.Local(ctx.URI().PathOriginal())
 		if first, _, _ := bytes.Cut(path, []byte("/")); link.OwnRoute(string(first)) || visitors == nil {
-			bridge(ctx, own, path)
+			bridge(ctx, own, path, n.visitors.Read(ctx).Address)
 		} else {
-			visitors.Serve(ctx, path)
+			visitors.Serve(ctx, domain, path)
 		}
 	}
 }
@@ -63,9 +66,9 @@ func (n *node) ownRoutes() http.Handler {
 		}
 		text("ok\n")(w, r)
 	})
-	mux.Handle("GET /metrics", n.withKey(promhttp.HandlerFor(n.metrics, promhttp.HandlerOpts{})))
-	mux.Handle("GET /metrics/profile", n.withKey(http.HandlerFunc(pprof.Profile)))
-	mux.Handle("GET /metrics/heap", n.withKey(pprof.Handler("heap")))
+	mux.Handle("GET /metrics", n.forAdmin(promhttp.HandlerFor(n.metrics, promhttp.HandlerOpts{})))
+	mux.Handle("GET /metrics/profile", n.forAdmin(http.HandlerFunc(pprof.Profile)))
+	mux.Handle("GET /metrics/heap", n.forAdmin(pprof.Handler("heap")))
 	// Robots may follow links: that is how a target gets its previews and its rank.
 	mux.Handle("GET /robots.txt", text("User-agent: *\nDisallow: /admin/\nDisallow: /v1/\n"))
 	mux.HandleFunc("GET /favicon.ico", func(w http.ResponseWriter, _ *http.Request) {
@@ -75,9 +78,10 @@ func (n *node) ownRoutes() http.Handler {
 	return mux
 }
 
-func (n *node) withKey(next http.Handler) http.Handler {
+func (n *node) forAdmin(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if _, err := n.service.Authenticate(r.Context(), api.BearerKey(r)); err != nil {
+		actor, err := n.service.Authenticate(r.Context(), api.Credentials(r))
+		if err = cmp.Or(err, actor.Need(manage.Installation)); err != nil {
 			api.WriteProblem(w, err)
 			return
 		}

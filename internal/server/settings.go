@@ -13,6 +13,7 @@ import (
 
 	"hop/internal/datadir"
 	"hop/internal/link"
+	"hop/internal/manage"
 	"hop/internal/mint"
 )
 
@@ -29,6 +30,8 @@ type Settings struct {
 	Region           int        `default:"0" help:"This region's slice of the code space, 0 to 15."`
 	CodeLength       int        `default:"7" help:"Length of generated codes, 5 to 10."`
 	Schemes          []string   `placeholder:"SCHEME" help:"URL schemes to allow besides http, https, mailto, tel and sms."`
+	KeyRateLimit     int64      `default:"100000" help:"Creates a minute for a key without a limit of its own; 0 is no limit."`
+	AddressRateLimit int64      `default:"300000" help:"Creates a minute for an address, over all its keys; 0 is no limit."`
 	CacheSize        Size       `default:"256MiB" help:"Memory for cached links."`
 	FilterSize       Size       `default:"128MiB" help:"Most memory for the filter that keeps unknown names from PostgreSQL: 1.25 bytes a link."`
 	TrustedProxies   []string   `default:"loopback" placeholder:"CIDR" help:"Peers whose forwarding headers are believed: addresses, ranges, loopback, private or none (${default})."`
@@ -83,6 +86,8 @@ func (s *Settings) check() error {
 		return errors.New("--valkey, --replica and --role are for a cluster, which needs --database; on SQLite one node does everything")
 	case s.Database != "" && !strings.HasPrefix(s.Database, "postgres://") && !strings.HasPrefix(s.Database, "postgresql://"):
 		return errors.New("--database must be a postgres:// URL; for SQLite leave it out, and choose the folder with --data")
+	case min(s.KeyRateLimit, s.AddressRateLimit) < 0 || max(s.KeyRateLimit, s.AddressRateLimit) > manage.MaxRate:
+		return fmt.Errorf("--key-rate-limit and --address-rate-limit must be from 0 to %d", manage.MaxRate)
 	case s.MaxConnections < 1:
 		return errors.New("--max-connections must be at least 1")
 	case s.AdminKey != "" && len(s.AdminKey) < datadir.MinAdminKey:
@@ -112,9 +117,6 @@ func (s *Settings) base(addr net.Addr) (link.Base, error) {
 	base, err := link.ParseBase(s.BaseURL)
 	if err != nil {
 		return base, fmt.Errorf("--base-url: %w", err)
-	}
-	if first, _, _ := strings.Cut(strings.TrimPrefix(base.Path, "/"), "/"); link.OwnRoute(first) {
-		return base, fmt.Errorf("--base-url: /%s is one of hop's own routes; choose another path", first)
 	}
 	return base, nil
 }

@@ -76,12 +76,13 @@ func (c Clicks) Applied(ctx context.Context, ids []BatchID) ([]bool, error) {
 	return applied, err
 }
 
-// Keys of advisory locks. Those of the journal's parts follow partLocks.
+// Keys of advisory locks. The last two start ranges.
 const (
 	migrationLock int64 = 0x686f7000_00000000 + iota // "hop"
 	batchLock
 	pruneLock
-	partLocks
+	twinLocks
+	partLocks = twinLocks + twinLockCount
 )
 
 // lock holds a lock until the transaction ends.
@@ -162,9 +163,16 @@ func (c Clicks) TakeJournal(ctx context.Context, part, clicks int64, visit func(
 	return err
 }
 
-// Journal calls visit with the data of each entry of a part.
-func (c Clicks) Journal(ctx context.Context, part int64, visit func([]byte) error) error {
-	return c.blobs(ctx, `SELECT data FROM click_journal WHERE part = $1`, []args{{part}}, func(_ int, data []byte) error { return visit(data) })
+// Journal calls visit with the data of each entry of the parts.
+func (c Clicks) Journal(ctx context.Context, parts []int64, visit func(part int64, data []byte) error) error {
+	return c.blobs(ctx, `SELECT data FROM click_journal WHERE part = $1`, listsOf(parts, func(part int64) args { return args{part} }),
+		func(i int, data []byte) error { return visit(parts[i], data) })
+}
+
+// JournalSize returns the number of clicks in the journal.
+func (c Clicks) JournalSize(ctx context.Context) (clicks int64, err error) {
+	_, err = queryRow(ctx, c.session, `SELECT CAST(COALESCE(SUM(clicks), 0) AS BIGINT) FROM click_journal`, nil, &clicks)
+	return clicks, err
 }
 
 // blobs runs a query whose only column is a byte string.

@@ -8,18 +8,24 @@ import (
 
 // Lease adds n to a counter and returns its previous value.
 func (s *Store) Lease(ctx context.Context, counter string, n int64) (int64, error) {
-	var next int64
-	err := s.write(ctx, func(ctx context.Context, t *tx) error {
-		_, err := queryRow(ctx, t, `
-			INSERT INTO counters (name, next) VALUES ($1, $2)
-			ON CONFLICT (name) DO UPDATE SET next = counters.next + $2
-			RETURNING next`, args{counter, n}, &next)
+	var first int64
+	err := s.write(ctx, func(ctx context.Context, t *tx) (err error) {
+		first, err = t.lease(ctx, counter, n)
 		return err
 	})
 	if err != nil {
 		return 0, err
 	}
-	return next - n, nil
+	return first, nil
+}
+
+func (t *tx) lease(ctx context.Context, counter string, n int64) (int64, error) {
+	var next int64
+	_, err := queryRow(ctx, t, `
+		INSERT INTO counters (name, next) VALUES ($1, $2)
+		ON CONFLICT (name) DO UPDATE SET next = counters.next + $2
+		RETURNING next`, args{counter, n}, &next)
+	return next - n, err
 }
 
 // CodeKey names the secret of the permutation that makes codes.
@@ -59,8 +65,5 @@ func (s *Store) Salt(ctx context.Context, day int64) ([16]byte, error) {
 
 // DeleteSalts deletes the salts of the days before the given one.
 func (s *Store) DeleteSalts(ctx context.Context, before int64) error {
-	return s.write(ctx, func(ctx context.Context, t *tx) error {
-		_, err := exec(ctx, t, `DELETE FROM secrets WHERE name >= $1 AND name < $2`, saltName(0), saltName(before))
-		return err
-	})
+	return s.change(ctx, `DELETE FROM secrets WHERE name >= $1 AND name < $2`, saltName(0), saltName(before))
 }

@@ -7,20 +7,24 @@ import (
 	"strings"
 
 	"hop/internal/link"
+	"hop/internal/search"
 )
 
 // Creation is a request to store new links, all in one transaction.
 type Creation struct {
+	// Links has nil where the request had a link that was refused.
 	Links []*link.Link
+	// Reuse, if set, says of each link whether a twin may stand in for it.
+	Reuse []bool
 	// Recode supplies another code for a link whose generated one is taken. It
 	// runs inside the transaction and must not wait for the database.
 	Recode func() (string, error)
 	// Once, if set, makes the request safe to repeat.
 	Once *Once
 
-	// Stored says of each link whether it was stored. If not, its alias is
-	// taken, or Repeat is set.
-	Stored []bool
+	// Results has, for each link, the link itself if it was stored, its twin, or
+	// nil if its alias is taken or Repeat is set.
+	Results []*link.Link
 	// Repeat is set, and nothing is stored, if Once's key has a Receipt already.
 	Repeat bool
 }
@@ -36,23 +40,45 @@ type pendingLink struct {
 	of    *Creation
 	index int
 	key   link.Key
+	// twinTerms is set if a twin may stand in for it.
+	twinTerms string
 }
 
+func (p pendingLink) link() *link.Link { return p.of.Links[p.index] }
+
 func (t *tx) create(ctx context.Context, creations []*Creation) error {
-	if err := t.claimKeys(ctx, creations); err != nil {
+	claims, err := t.claimKeys(ctx, creations)
+	if err != nil {
 		return err
 	}
-	var pending []pendingLink
+	var fresh, reusing []pendingLink
 	for _, c := range creations {
-		c.Stored = make([]bool, len(c.Links))
-		if !c.Repeat {
-			for i, l := range c.Links {
-				pending = append(pending, pendingLink{c, i, l.Key()})
+		c.Results = make([]*link.Link, len(c.Links))
+		for i, l := range c.Links {
+			switch {
+			case l == nil || c.Repeat:
+			case c.Reuse != nil && c.Reuse[i]:
+				reusing = append(reusing, pendingLink{c, i, l.Key(), search.TwinTerms(l)})
+			default:
+				fresh = append(fresh, pendingLink{c, i, l.Key(), ""})
 			}
 		}
 	}
-	// The receipts that claimKeys wrote assume that every link gets its name.
-	amend := map[*Creation]bool{}
+	err = t.lockTwins(ctx, reusing)
+	if err == nil {
+		err = t.store(ctx, fresh)
+	}
+	if err == nil && len(reusing) > 0 {
+		err = t.reuse(ctx, reusing)
+	}
+	if err != nil {
+		return err
+	}
+	return t.amendReceipts(ctx, claims)
+}
+
+// store inserts links, giving new codes to those whose generated one is taken.
+func (t *tx) store(ctx context.Context, pending []pendingLink) error {
 	for len(pending) > 0 {
 		refused, err := t.insertLinks(ctx, pending)
 		if err != nil {
@@ -60,61 +86,71 @@ func (t *tx) create(ctx context.Context, creations []*Creation) error {
 		}
 		pending = nil
 		for _, p := range refused {
-			amend[p.of] = true
-			if l := p.of.Links[p.index]; !l.Alias {
+			if l := p.link(); !l.Alias {
 				// A failure must leave the name as it is: the job may be run again.
 				code, err := p.of.Recode()
 				if err != nil {
 					return err
 				}
 				l.Name = code
-				pending = append(pending, pendingLink{p.of, p.index, l.Key()})
+				p.key = l.Key()
+				pending = append(pending, p)
 			}
-		}
-	}
-	for c := range amend {
-		if err := t.amendReceipt(ctx, c); err != nil {
-			return err
 		}
 	}
 	return nil
 }
 
-// insertLink refuses an alias if any link shares its folded name, and a code
-// if an alias does or if that very code exists: a new name never takes over a
-// spelling that leads somewhere.
-const insertLink = `
-	INSERT INTO links (fold, domain_id, exact, alias, id, workspace_id, version, target, status,
-		starts_at, expires_at, disabled, deleted, title, tags, created_at, updated_at)
-	SELECT CAST($1 AS TEXT), CAST($2 AS BIGINT), CAST($3 AS TEXT), $4, $5, $6, 1, $7, $8, $9, $10, $11, FALSE, $12, $13, $14, $14
-	WHERE NOT EXISTS (SELECT 1 FROM links WHERE fold = $1 AND domain_id = $2 AND (exact = '' OR $3 = ''))
-	ON CONFLICT (fold, domain_id, exact) DO NOTHING`
+// nameIsFree is false for an alias if any link shares its folded name, and for
+// a code if an alias does: a new name never takes over a spelling that leads somewhere.
+const nameIsFree = `NOT EXISTS (SELECT 1 FROM links WHERE fold = $1 AND domain_id = $2 AND (exact = '' OR $3 = ''))`
+
+const (
+	insertColumns = `fold, domain_id, exact, alias, id, workspace_id, version, target, status,
+		starts_at, expires_at, disabled, deleted, title, tags, created_at, updated_at, created_by, seq`
+	insertValues = `$4, $5, $6, 1, $7, $8, $9, $10, $11, FALSE, $12, $13, $14, $14, $15, $16`
+	unlessTaken  = ` ON CONFLICT (fold, domain_id, exact) DO NOTHING`
+
+	// SQLite would copy the row of an INSERT ... SELECT to a temporary table. Its
+	// schema skips a row whose fold is NULL.
+	sqliteInsert = `INSERT INTO links (` + insertColumns + `)
+		VALUES (CASE WHEN ` + nameIsFree + ` THEN $1 END, $2, $3, ` + insertValues + `)` + unlessTaken
+	postgresInsert = `INSERT INTO links (` + insertColumns + `, terms)
+		SELECT $1::text, $2::bigint, $3::text, ` + insertValues + `, $17::text::tsvector WHERE ` + nameIsFree + unlessTaken
+)
+
+func compareKeys(a, b link.Key, aID, bID link.ID) int {
+	return cmp.Or(strings.Compare(a.Fold, b.Fold), cmp.Compare(a.Domain, b.Domain), cmp.Compare(aID, bID))
+}
 
 // insertLinks returns the links whose names are taken.
 func (t *tx) insertLinks(ctx context.Context, links []pendingLink) (refused []pendingLink, err error) {
-	// One order for every transaction keeps two of them from waiting on each
-	// other's names. Among equal names the first to be asked for wins.
-	slices.SortStableFunc(links, func(a, b pendingLink) int {
-		return cmp.Or(strings.Compare(a.key.Fold, b.key.Fold), cmp.Compare(a.key.Domain, b.key.Domain))
-	})
-	inserted, err := t.execEach(ctx, insertLink, listsOf(links, func(p pendingLink) args {
-		l := p.of.Links[p.index]
+	query := sqliteInsert
+	if t.shared {
+		query = postgresInsert
+		// One order for every transaction keeps two of them from waiting on each
+		// other's names. Among equal names the first to be asked for wins.
+		slices.SortStableFunc(links, func(a, b pendingLink) int { return compareKeys(a.key, b.key, 0, 0) })
+	}
+	inserted, err := t.execEach(ctx, query, listsOf(links, func(p pendingLink) args {
+		l := p.link()
 		exact, alias := spelling(&l.Route)
-		return args{
+		return t.withTerms(args{
 			p.key.Fold, l.Domain, exact, alias, l.ID, l.Workspace, l.Target, int64(l.Status), int64(l.StartsAt),
-			int64(l.ExpiresAt), l.Disabled, l.Title, strings.Join(l.Tags, "\n"), int64(l.CreatedAt),
-		}
+			int64(l.ExpiresAt), l.Disabled, l.Title, strings.Join(l.Tags, "\n"), int64(l.CreatedAt), l.CreatedBy, l.Seq(),
+		}, l)
 	}))
 	if err != nil {
 		return nil, err
 	}
+	stored := make([]*link.Link, 0, len(links))
 	for i, p := range links {
 		if inserted[i] == 0 {
 			refused = append(refused, p)
 			continue
 		}
-		p.of.Stored[p.index] = true
-		t.changes = append(t.changes, link.Change{Key: p.key, ID: p.of.Links[p.index].ID, Version: 1})
+		p.of.Results[p.index], stored = p.link(), append(stored, p.link())
+		t.changes = append(t.changes, link.Change{Key: p.key, ID: p.link().ID, Version: 1})
 	}
-	return refused, nil
+	return refused, t.reindex(ctx, nil, stored)
 }

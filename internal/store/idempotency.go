@@ -22,7 +22,12 @@ type Receipt struct {
 	Fingerprint []byte
 	// Names has the name of each link of the request, or "" where it was refused.
 	Names []string
+	// Reused says of each link whether a twin stood in for it.
+	Reused []bool
 }
+
+// twinMark starts the name of a twin in a stored receipt. No name has it.
+const twinMark = "\t"
 
 // Receipt returns what o's key was used for, or nil.
 func (s *Store) Receipt(ctx context.Context, o *Once) (receipt *Receipt, err error) {
@@ -32,57 +37,77 @@ func (s *Store) Receipt(ctx context.Context, o *Once) (receipt *Receipt, err err
 		found, err := queryRow(ctx, c, `SELECT fingerprint, names FROM idempotency_keys WHERE key = $1 AND expires_at > $2`,
 			args{o.Key, int64(o.Now)}, &fingerprint, &names)
 		if found {
-			receipt = &Receipt{fingerprint, strings.Split(names, "\n")}
+			receipt = &Receipt{Fingerprint: fingerprint}
+			for name := range strings.SplitSeq(names, "\n") {
+				name, reused := strings.CutPrefix(name, twinMark)
+				receipt.Names, receipt.Reused = append(receipt.Names, name), append(receipt.Reused, reused)
+			}
 		}
 		return err
 	})
 	return receipt, err
 }
 
+// claim is a receipt that assumes that every link gets its name.
+type claim struct {
+	*Creation
+	names string
+}
+
 // claimKeys writes each creation's receipt, or sets its Repeat if the key has
 // one. On PostgreSQL the insert waits for another transaction that holds the key.
-func (t *tx) claimKeys(ctx context.Context, creations []*Creation) error {
-	keyed := slices.DeleteFunc(slices.Clone(creations), func(c *Creation) bool { return c.Once == nil })
-	if len(keyed) == 0 {
-		return nil
+func (t *tx) claimKeys(ctx context.Context, creations []*Creation) (claims []claim, err error) {
+	for _, c := range creations {
+		if c.Once != nil {
+			claims = append(claims, claim{c, c.names(c.Links)})
+		}
 	}
-	slices.SortStableFunc(keyed, func(a, b *Creation) int { return bytes.Compare(a.Once.Key, b.Once.Key) })
+	slices.SortStableFunc(claims, func(a, b claim) int { return bytes.Compare(a.Once.Key, b.Once.Key) })
 	claimed, err := t.execEach(ctx, `
 		INSERT INTO idempotency_keys (key, fingerprint, names, expires_at) VALUES ($1, $2, $3, $4)
 		ON CONFLICT (key) DO UPDATE SET fingerprint = $2, names = $3, expires_at = $4
 		WHERE idempotency_keys.expires_at <= $5`,
-		listsOf(keyed, func(c *Creation) args {
-			return args{c.Once.Key, c.Once.Fingerprint, c.names(nil), int64(c.Once.ExpiresAt), int64(c.Once.Now)}
+		listsOf(claims, func(c claim) args {
+			return args{c.Once.Key, c.Once.Fingerprint, c.names, int64(c.Once.ExpiresAt), int64(c.Once.Now)}
 		}))
 	if err != nil {
-		return err
+		return nil, err
 	}
-	for i, c := range keyed {
+	for i, c := range claims {
 		c.Repeat = claimed[i] == 0
 	}
-	return nil
+	return claims, nil
 }
 
-// names lists the links for a receipt. If stored is given, only those it marks are named.
-func (c *Creation) names(stored []bool) string {
-	names := make([]string, len(c.Links))
-	for i, l := range c.Links {
-		if stored == nil || stored[i] {
+// names lists the outcome of each link for a receipt.
+func (c *Creation) names(results []*link.Link) string {
+	names := make([]string, len(results))
+	for i, l := range results {
+		if l == c.Links[i] && l != nil {
 			names[i] = l.Name
+		} else if l != nil {
+			names[i] = twinMark + l.Name
 		}
 	}
 	return strings.Join(names, "\n")
 }
 
-// amendReceipt records the names that the links got in the end. A request that
-// stored nothing leaves its key free for a corrected one.
-func (t *tx) amendReceipt(ctx context.Context, c *Creation) (err error) {
-	switch {
-	case c.Once == nil:
-	case slices.Contains(c.Stored, true):
-		_, err = exec(ctx, t, `UPDATE idempotency_keys SET names = $2 WHERE key = $1`, c.Once.Key, c.names(c.Stored))
-	default:
-		_, err = exec(ctx, t, `DELETE FROM idempotency_keys WHERE key = $1`, c.Once.Key)
+// amendReceipts records the names that the links got in the end. A request that
+// got no link leaves its key free for a corrected one.
+func (t *tx) amendReceipts(ctx context.Context, claims []claim) error {
+	var amended, released []args
+	for _, c := range claims {
+		switch names := c.Creation.names(c.Results); {
+		case c.Repeat || names == c.names:
+		case strings.Trim(names, "\n") != "":
+			amended = append(amended, args{c.Once.Key, names})
+		default:
+			released = append(released, args{c.Once.Key})
+		}
+	}
+	_, err := t.execEach(ctx, `UPDATE idempotency_keys SET names = $2 WHERE key = $1`, amended)
+	if err == nil {
+		_, err = t.execEach(ctx, `DELETE FROM idempotency_keys WHERE key = $1`, released)
 	}
 	return err
 }

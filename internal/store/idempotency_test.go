@@ -19,7 +19,7 @@ func wantReceipt(t *testing.T, s *Store, now link.Time, key, fingerprint string,
 	got, err := s.Receipt(t.Context(), onceAt(now, key, ""))
 	must(t, err)
 	if (got == nil) != (fingerprint == "") || got != nil && (string(got.Fingerprint) != fingerprint || !slices.Equal(got.Names, names)) {
-		t.Errorf("at %d the receipt of %q is %q, want %q %q", now, key, got, fingerprint, names)
+		t.Errorf("at %d the receipt of %q is %+v, want %q %q", now, key, got, fingerprint, names)
 	}
 }
 
@@ -27,7 +27,7 @@ func TestKeyMakesOneLinkUntilItExpires(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, s *Store) {
 		wantReceipt(t, s, 0, "k", "")
 		mustCreate(t, s, onceAt(0, "k", "first"), newCode(1, "a"))
-		if c := mustCreate(t, s, onceAt(99, "k", "second"), newCode(2, "b")); !c.Repeat || c.Stored[0] {
+		if c := mustCreate(t, s, onceAt(99, "k", "second"), newCode(2, "b")); !c.Repeat || c.Results[0] != nil {
 			t.Errorf("a repeat gave %+v", c)
 		}
 		wantLink(t, s, "b", 0)

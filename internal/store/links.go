@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"hop/internal/link"
@@ -9,7 +10,7 @@ import (
 
 const (
 	routeColumns = `id, workspace_id, version, exact, alias, target, status, starts_at, expires_at, disabled, deleted`
-	linkColumns  = routeColumns + `, domain_id, title, tags, created_at, updated_at`
+	linkColumns  = routeColumns + `, domain_id, title, tags, created_at, updated_at, created_by`
 	byKey        = ` FROM links WHERE fold = $1 AND domain_id = $2`
 )
 
@@ -51,73 +52,73 @@ func routes(ctx context.Context, c session, keys []link.Key) ([][]link.Route, er
 	})
 }
 
-// links returns the links that a query for linkColumns finds.
-func (s *Store) links(ctx context.Context, query string, lists ...args) (links []*link.Link, err error) {
-	err = run(ctx, s.readers, loose, func(c session) error {
-		return c.queryEach(ctx, query, lists, func(_ int, r row) error {
-			l := &link.Link{}
-			var tags string
-			err := scanRoute(r, &l.Route, &l.Domain, &l.Title, &tags, (*int64)(&l.CreatedAt), (*int64)(&l.UpdatedAt))
-			if tags != "" {
-				l.Tags = strings.Split(tags, "\n")
-			}
-			links = append(links, l)
+func scanLink(r row) (*link.Link, error) {
+	l := &link.Link{}
+	var tags string
+	err := scanRoute(r, &l.Route, &l.Domain, &l.Title, &tags, (*int64)(&l.CreatedAt), (*int64)(&l.UpdatedAt), &l.CreatedBy)
+	if tags != "" {
+		l.Tags = strings.Split(tags, "\n")
+	}
+	return l, err
+}
+
+// links returns the links that a query for linkColumns finds with each argument list.
+func links(ctx context.Context, pool engine, query string, lists ...args) (found [][]*link.Link, err error) {
+	err = run(ctx, pool, loose, func(c session) error {
+		found = make([][]*link.Link, len(lists))
+		return c.queryEach(ctx, query, lists, func(i int, r row) error {
+			l, err := scanLink(r)
+			found[i] = append(found[i], l)
 			return err
 		})
 	})
-	return links, err
+	return found, err
 }
 
 // Link returns the link that a name leads to, tombstones included, or nil.
 func (s *Store) Link(ctx context.Context, domain link.ID, name string) (*link.Link, error) {
-	links, err := s.links(ctx, `SELECT `+linkColumns+byKey, keyArgs(link.KeyOf(domain, name)))
-	routes := make([]link.Route, len(links))
-	for i, l := range links {
-		routes[i] = l.Route
+	found, err := s.Links(ctx, []Name{{domain, name}})
+	if err != nil {
+		return nil, err
 	}
-	if i := link.Match(routes, []byte(name)); err == nil && i >= 0 {
-		return links[i], nil
+	return found[0], nil
+}
+
+// Name is a spelling on a domain.
+type Name struct {
+	Domain link.ID
+	Name   string
+}
+
+// Links is Link for many names.
+func (s *Store) Links(ctx context.Context, names []Name) ([]*link.Link, error) {
+	candidates, err := links(ctx, s.readers, `SELECT `+linkColumns+byKey, listsOf(names, func(n Name) args { return keyArgs(link.KeyOf(n.Domain, n.Name)) })...)
+	found := make([]*link.Link, len(names))
+	for n, links := range candidates {
+		routes := make([]link.Route, len(links))
+		for i, l := range links {
+			routes[i] = l.Route
+		}
+		if i := link.Match(routes, []byte(names[n].Name)); i >= 0 {
+			found[n] = links[i]
+		}
 	}
-	return nil, err
+	return found, err
+}
+
+// LinksOf returns the link, or nil, that has each subject's id and folded name.
+func (s *Store) LinksOf(ctx context.Context, subjects []Subject) ([]*link.Link, error) {
+	candidates, err := links(ctx, s.finders, `SELECT `+linkColumns+` FROM links WHERE fold = $1 AND id = $2`,
+		listsOf(subjects, func(s Subject) args { return args{s.Name, s.ID} })...)
+	found := make([]*link.Link, len(subjects))
+	for i, links := range candidates {
+		found[i] = append(links, nil)[0]
+	}
+	return found, err
 }
 
 // ExpiredLinks returns up to limit of the links that expired before the given time.
 func (s *Store) ExpiredLinks(ctx context.Context, before link.Time, limit int) ([]*link.Link, error) {
-	return s.links(ctx, `SELECT `+linkColumns+` FROM links WHERE expires_at > 0 AND expires_at < $1 LIMIT $2`, args{int64(before), int64(limit)})
-}
-
-// Update stores l in place of the version before it. It reports false, and
-// changes nothing, if another write came in between.
-func (s *Store) Update(ctx context.Context, l link.Link) (bool, error) {
-	var changed int64
-	err := s.write(ctx, func(ctx context.Context, t *tx) (err error) {
-		key := l.Key()
-		exact, _ := spelling(&l.Route)
-		changed, err = exec(ctx, t, `
-			UPDATE links SET version = $4, target = $5, status = $6, starts_at = $7, expires_at = $8,
-				disabled = $9, deleted = $10, title = $11, tags = $12, updated_at = $13
-			WHERE fold = $1 AND domain_id = $2 AND exact = $3 AND version + 1 = $4`,
-			key.Fold, key.Domain, exact, l.Version, l.Target, int64(l.Status), int64(l.StartsAt), int64(l.ExpiresAt),
-			l.Disabled, l.Deleted, l.Title, strings.Join(l.Tags, "\n"), int64(l.UpdatedAt))
-		if changed > 0 {
-			t.changes = append(t.changes, link.Change{Key: key, ID: l.ID, Version: l.Version})
-		}
-		return err
-	})
-	return err == nil && changed > 0, err
-}
-
-// Confirm must come before a write is acknowledged for finding l already as it
-// should be. Another node may have stored it, unknown to this one's cache, or a
-// commit that gave up waiting for its standby. Confirm announces l in a commit
-// of its own, which is durable only if all before it are.
-func (s *Store) Confirm(ctx context.Context, l *link.Link) error {
-	if !s.shared {
-		return nil
-	}
-	change := link.Change{Key: l.Key(), ID: l.ID, Version: l.Version}
-	return s.write(ctx, func(_ context.Context, t *tx) error {
-		t.changes = append(t.changes, change)
-		return nil
-	})
+	found, err := links(ctx, s.readers, `SELECT `+linkColumns+` FROM links WHERE expires_at > 0 AND expires_at < $1 LIMIT $2`, args{int64(before), int64(limit)})
+	return slices.Concat(found...), err
 }

@@ -33,7 +33,7 @@ func TestLinkIsReadAsItWasWritten(t *testing.T) {
 		check()
 		l.Version, l.Target, l.Status, l.StartsAt, l.ExpiresAt = 2, "tel:1", 301, 7, 0
 		l.Disabled, l.Deleted, l.Title, l.Tags, l.UpdatedAt = false, true, "", nil, 6
-		_, err := s.Update(t.Context(), *l)
+		_, err := update(t, s, l)
 		must(t, err)
 		check()
 	})
@@ -71,7 +71,7 @@ func TestNewNameNeverTakesOverASpelling(t *testing.T) {
 					w.drain()
 					must(t, <-j.done)
 					wantLink(t, s, "aB3", 1)
-					if stored := j.creation.Stored[0]; stored != (c.want != "") {
+					if stored := j.creation.Results[0] != nil; stored != (c.want != "") {
 						t.Fatalf("stored is %v", stored)
 					}
 					if c.want == "" {
@@ -91,9 +91,9 @@ func TestTombstoneKeepsItsName(t *testing.T) {
 		l := newAlias(1, "menu")
 		mustCreate(t, s, nil, l)
 		l.Version, l.Deleted = 2, true
-		_, err := s.Update(t.Context(), *l)
+		_, err := update(t, s, l)
 		must(t, err)
-		if mustCreate(t, s, nil, newAlias(2, "menu")).Stored[0] {
+		if mustCreate(t, s, nil, newAlias(2, "menu")).Results[0] != nil {
 			t.Error("a deleted link's name was given out again")
 		}
 	})
@@ -111,7 +111,7 @@ func TestOneOfParallelUpdatesWins(t *testing.T) {
 			editors.Go(func() {
 				l := newCode(1, "aB3")
 				l.Version, l.Title = 2, string(title)
-				if ok, err := s.Update(t.Context(), *l); err != nil {
+				if ok, err := update(t, s, l); err != nil {
 					t.Error(err)
 				} else if ok {
 					winners <- l.Title

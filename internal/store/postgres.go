@@ -21,6 +21,7 @@ import (
 const (
 	lookupConnections = 4
 	readConnections   = 4
+	findConnections   = 2
 	writeConnections  = 4
 	createWorkers     = 2
 )
@@ -30,6 +31,10 @@ const (
 	connectTimeout = time.Second
 	oldestPostgres = 15
 )
+
+// plans keeps every statement on its index. A table can grow a thousandfold
+// before its statistics do, and compiling a query takes longer than running it.
+const plans = "; SET LOCAL enable_seqscan = off; SET LOCAL jit = off; SET LOCAL work_mem = '32MB'"
 
 var postgresDialect = dialect{
 	goose: goose.DialectPostgres, Postgres: true,
@@ -50,14 +55,14 @@ func OpenPostgres(ctx context.Context, url string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{lookups: lookupConnections, shared: true}
+	s := &Store{lookups: lookupConnections, shared: true, index: postgresIndex}
 	pool := func(size int32, idle string) *postgresPool {
 		// A node that is cut off in a transaction must not keep its locks.
-		p := newPostgresPool(config, size, "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '"+idle+"'"+durable)
+		p := newPostgresPool(config, size, "BEGIN ISOLATION LEVEL READ COMMITTED"+plans+"; SET LOCAL idle_in_transaction_session_timeout = '"+idle+"'"+durable)
 		s.pools = append(s.pools, p)
 		return p
 	}
-	s.visitors, s.readers = pool(lookupConnections, "3s"), pool(readConnections, "3s")
+	s.visitors, s.readers, s.finders = pool(lookupConnections, "3s"), pool(readConnections, "3s"), pool(findConnections, "10s")
 	s.clickWriter, s.clickReaders, s.feed = pool(2, "10s"), pool(readConnections, "10s"), pool(1, "3s")
 	s.release = s.feed.close
 	s.writer = newWriter(pool(writeConnections, "3s"), 0, s.announce)
@@ -166,7 +171,7 @@ func (p *postgresPool) try(ctx context.Context, access access, fn func(session) 
 	}
 	begin := p.begin
 	if access == snapshot {
-		begin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+		begin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY" + plans
 	}
 	if err := c.script(ctx, begin); err != nil {
 		return false, err

@@ -69,7 +69,7 @@ func TestFeedStartsWithTheRecentEdits(t *testing.T) {
 	l := newAlias(7, "메뉴")
 	mustCreate(t, s, nil, l, newAlias(8, "untouched"))
 	l.Version++
-	_, err := s.Update(t.Context(), *l)
+	_, err := update(t, s, l)
 	must(t, err)
 	f, edits := startFeed(t, s)
 	if want := []link.Change{{Key: l.Key(), ID: 7, Version: 2}}; !slices.Equal(edits, want) {

@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+
+	"hop/internal/link"
 )
 
 // Spans of roll-ups, in minutes.
@@ -90,15 +92,16 @@ func (c Clicks) SweepMinutes(ctx context.Context, before int64) (more bool, err 
 // Total is a number of people's clicks.
 type Total struct {
 	Subject
-	Clicks int64
+	Workspace link.ID
+	Clicks    int64
 }
 
 // AddTotals adds to the links' totals.
 func (c Clicks) AddTotals(ctx context.Context, totals []Total) error {
 	_, err := c.session.execEach(ctx, `
-		INSERT INTO click_totals (subject, name, region, clicks) VALUES ($1, $2, $3, $4)
+		INSERT INTO click_totals (subject, name, region, clicks, workspace_id) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT (subject, name, region) DO UPDATE SET clicks = click_totals.clicks + excluded.clicks`,
-		listsOf(totals, func(t Total) args { return args{t.ID, t.Name, c.region, t.Clicks} }))
+		listsOf(totals, func(t Total) args { return args{t.ID, t.Name, c.region, t.Clicks, t.Workspace} }))
 	return err
 }
 
@@ -110,6 +113,21 @@ func (c Clicks) Totals(ctx context.Context, subjects []Subject) ([]int64, error)
 			var clicks int64
 			err := r.Scan(&clicks)
 			totals[i] += clicks
+			return err
+		})
+	return totals, err
+}
+
+// Ranking returns the highest totals of a workspace that come after the given
+// one, in falling order of clicks and then of id.
+func (c Clicks) Ranking(ctx context.Context, after Total, limit int) (totals []Total, err error) {
+	err = c.session.queryEach(ctx, `
+		SELECT subject, name, clicks FROM click_totals WHERE workspace_id = $1 AND (clicks, subject) < ($2, $3)
+		ORDER BY clicks DESC, subject DESC LIMIT $4`,
+		[]args{{after.Workspace, after.Clicks, after.ID, int64(limit)}}, func(_ int, r row) error {
+			t := Total{Workspace: after.Workspace}
+			err := r.Scan(&t.ID, &t.Name, &t.Clicks)
+			totals = append(totals, t)
 			return err
 		})
 	return totals, err

@@ -30,6 +30,8 @@ func OpenSQLite(ctx context.Context, dir string) (*Store, error) {
 	s := &Store{
 		visitors: newSQLitePool(path, readers, linkReader),
 		readers:  newSQLitePool(path, readers, linkReader),
+		finders:  newSQLitePool(path, readers, linkReader),
+		index:    sqliteIndex,
 		lookups:  readers,
 		release:  startCheckpoints(path),
 
@@ -174,6 +176,9 @@ func (c *sqliteConn) prepare(ctx context.Context, query string) (*sql.Stmt, erro
 }
 
 func (c *sqliteConn) execEach(ctx context.Context, query string, lists []args) ([]int64, error) {
+	if len(lists) == 0 {
+		return nil, nil
+	}
 	statement, err := c.prepare(ctx, query)
 	if err != nil {
 		return nil, err

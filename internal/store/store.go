@@ -17,6 +17,7 @@ const sweepBatch int64 = 500
 // neither can starve the other.
 type Store struct {
 	visitors engine // lookups for redirects
+	finders  engine // lists and searches, which may take long
 	readers  engine // every other read
 	writer   *writer
 
@@ -29,6 +30,7 @@ type Store struct {
 	feed  *postgresPool
 	pools []*postgresPool
 
+	index    *termIndex
 	lookups  int
 	onChange func([]link.Change)
 }
@@ -54,6 +56,7 @@ func (s *Store) QueuedWrites() int { return len(s.writer.queue) }
 func (s *Store) Close() {
 	s.visitors.close()
 	s.readers.close()
+	s.finders.close()
 	s.clickReaders.close()
 	s.clickWriter.close()
 	s.release()
@@ -63,6 +66,25 @@ func (s *Store) Close() {
 // run runs fn on a connection of the given pool.
 func run(ctx context.Context, pool engine, access access, fn func(session) error) error {
 	return explain(pool.use(ctx, access, fn))
+}
+
+// list returns a query's rows, each scanned into the fields of a T.
+func list[T any](ctx context.Context, pool engine, query string, fields func(*T) args, lists ...args) (items []T, err error) {
+	err = run(ctx, pool, loose, func(c session) error {
+		return c.queryEach(ctx, query, lists, func(_ int, r row) error {
+			items = append(items, *new(T))
+			return r.Scan(fields(&items[len(items)-1])...)
+		})
+	})
+	return items, err
+}
+
+// change runs one statement in the write lane.
+func (s *Store) change(ctx context.Context, query string, values ...any) error {
+	return s.write(ctx, func(ctx context.Context, t *tx) error {
+		_, err := exec(ctx, t, query, values...)
+		return err
+	})
 }
 
 // sweep runs a DELETE whose last placeholder is the size of a batch, and reports

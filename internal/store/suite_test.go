@@ -55,6 +55,16 @@ func mustCreate(t *testing.T, s *Store, once *Once, links ...*link.Link) *Creati
 	return c
 }
 
+// update stores l in place of the link that has its name.
+func update(t *testing.T, s *Store, l *link.Link) (bool, error) {
+	old, err := s.Link(t.Context(), l.Domain, l.Name)
+	if err != nil {
+		return false, err
+	}
+	stored, err := s.Update(t.Context(), Revision{Old: old, New: new(*l)})
+	return stored == 1, err
+}
+
 // wantLink checks which link a name leads to. An id of 0 means none.
 func wantLink(t *testing.T, s *Store, name string, id link.ID) {
 	t.Helper()

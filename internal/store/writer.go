@@ -23,6 +23,11 @@ type tx struct {
 	session
 	// changes are announced when the transaction ends.
 	changes []link.Change
+	// tags has how many links each tag has gained.
+	tags map[tagKey]int64
+	// shared is set on PostgreSQL.
+	shared bool
+	index  *termIndex
 }
 
 // job is one write. It can be run again after a rollback.
@@ -141,7 +146,10 @@ func (w *writer) commit(group []*job) {
 	latest := slices.MaxFunc(group, func(a, b *job) int { return a.deadline.Compare(b.deadline) })
 	ctx, cancel := context.WithDeadline(context.Background(), latest.deadline)
 	defer cancel()
-	var t tx
+	t := tx{shared: w.shared, index: sqliteIndex}
+	if w.shared {
+		t.index = postgresIndex
+	}
 	var jobErr error
 	err := w.pool.use(ctx, atomic, func(s session) error {
 		t.session = s
@@ -175,7 +183,10 @@ func runGroup(ctx context.Context, t *tx, group []*job) error {
 			return err
 		}
 	}
-	return t.create(ctx, creations)
+	if err := t.create(ctx, creations); err != nil {
+		return err
+	}
+	return t.storeTags(ctx)
 }
 
 func (w *writer) close() {

@@ -33,8 +33,11 @@ CREATE TABLE click_totals (
     name    {{.Name}} NOT NULL,
     region  BIGINT NOT NULL,
     clicks  BIGINT NOT NULL,
+    workspace_id BIGINT NOT NULL,
     PRIMARY KEY (subject, name, region)
 ) {{.Clustered}};
+
+CREATE INDEX click_totals_by_rank ON click_totals (workspace_id, clicks, subject);
 
 -- Roll-ups of UTC days, in an order that makes a subject's history one range.
 CREATE TABLE click_days (

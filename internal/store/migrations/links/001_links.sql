@@ -11,11 +11,55 @@ CREATE TABLE counters (
     next BIGINT NOT NULL
 ) {{.Clustered}};
 
+CREATE TABLE workspaces (
+    id         BIGINT PRIMARY KEY,
+    name       TEXT NOT NULL,
+    created_at BIGINT NOT NULL
+);
+
+INSERT INTO workspaces VALUES (1, 'Default', 0);
+
+CREATE TABLE api_keys (
+    id           BIGINT PRIMARY KEY,
+    -- SHA-256 of the key.
+    hash         {{.Bytes}} NOT NULL UNIQUE,
+    workspace_id BIGINT NOT NULL,
+    name         TEXT NOT NULL,
+    hint         TEXT NOT NULL,
+    scopes       TEXT NOT NULL,
+    -- Creates a minute, or 0 for the server's default.
+    rate_limit   BIGINT NOT NULL,
+    created_at   BIGINT NOT NULL,
+    expires_at   BIGINT NOT NULL,
+    revoked_at   BIGINT NOT NULL
+);
+
+CREATE INDEX api_keys_by_workspace ON api_keys (workspace_id, id);
+
+-- A row is never removed, so a host keeps its id and its names for good. The
+-- default domain has no host here: it gets its base from a setting.
+CREATE TABLE domains (
+    id            BIGINT PRIMARY KEY,
+    host          {{.Name}} NOT NULL UNIQUE,
+    url           TEXT NOT NULL,
+    port          TEXT NOT NULL,
+    path          TEXT NOT NULL,
+    -- 0 if it is shared.
+    workspace_id  BIGINT NOT NULL,
+    root_url      TEXT NOT NULL,
+    not_found_url TEXT NOT NULL,
+    removed       BOOLEAN NOT NULL
+);
+
+INSERT INTO domains VALUES (1, '', '', '', '', 0, '', '', FALSE);
+
 -- A row is never removed: a deleted link stays as a tombstone that holds its
 -- name. Every unique index holds fold, so that it can be the shard column.
 CREATE TABLE links (
-    id           {{if .Postgres}}BIGINT NOT NULL{{else}}INTEGER PRIMARY KEY{{end}},
-    fold         {{.Name}} NOT NULL,
+    -- The order of creation: link.Link.Seq.
+    seq          {{if .Postgres}}BIGINT NOT NULL{{else}}INTEGER PRIMARY KEY{{end}},
+    id           BIGINT NOT NULL,
+    fold         {{.Name}} NOT NULL {{if not .Postgres}}ON CONFLICT IGNORE{{end}},
     domain_id    BIGINT NOT NULL,
     -- The spelling that a visit must match, or '' for an alias.
     exact        {{.Name}} NOT NULL,
@@ -34,10 +78,47 @@ CREATE TABLE links (
     tags         TEXT NOT NULL,
     created_at   BIGINT NOT NULL,
     updated_at   BIGINT NOT NULL,
+    created_by   BIGINT NOT NULL,
+    {{if .Postgres}}terms        TSVECTOR NOT NULL,{{end}}
     {{if .Postgres}}PRIMARY KEY{{else}}UNIQUE{{end}} (fold, domain_id, exact)
 );
 
 CREATE INDEX links_by_expiry ON links (expires_at) WHERE expires_at > 0;
+
+-- Lists, of all links and of each state that few have.
+CREATE INDEX links_by_age ON links (workspace_id, seq, disabled, starts_at, expires_at) WHERE NOT deleted;
+CREATE INDEX links_that_expire ON links (workspace_id, seq, expires_at) WHERE NOT deleted AND NOT disabled AND expires_at > 0;
+CREATE INDEX links_that_start ON links (workspace_id, seq, starts_at) WHERE NOT deleted AND NOT disabled AND starts_at > 0;
+CREATE INDEX links_disabled ON links (workspace_id, seq) WHERE NOT deleted AND disabled;
+
+-- Package search makes the terms. They serve searches, tags, domains and reuse.
+{{- if .Postgres}}
+-- Each search reads the whole pending list, and one unlucky insert empties it.
+CREATE INDEX links_by_terms ON links USING GIN (terms) WITH (gin_pending_list_limit = 1024);
+{{- else}}
+CREATE VIRTUAL TABLE link_terms USING fts5(terms, content = '', detail = none, columnsize = 0, tokenize = "ascii tokenchars '_'");
+INSERT INTO link_terms (link_terms, rank) VALUES ('automerge', 8), ('crisismerge', 32);
+{{- end}}
+
+-- One row for each edit.
+CREATE TABLE link_history (
+    link_id BIGINT NOT NULL,
+    fold    {{.Name}} NOT NULL,
+    version BIGINT NOT NULL,
+    at      BIGINT NOT NULL,
+    author  BIGINT NOT NULL,
+    -- JSON, or '' once the link is deleted.
+    changes TEXT NOT NULL,
+    PRIMARY KEY (link_id, fold, version)
+) {{.Clustered}};
+
+-- How many links have each tag.
+CREATE TABLE tags (
+    workspace_id BIGINT NOT NULL,
+    name         {{.Name}} NOT NULL,
+    links        BIGINT NOT NULL,
+    PRIMARY KEY (workspace_id, name)
+) {{.Clustered}};
 
 CREATE TABLE idempotency_keys (
     -- A hash of the workspace and the key.

@@ -1,0 +1,132 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"reflect"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"hop/internal/link"
+	"hop/internal/manage"
+)
+
+// Batch is a request for many links.
+type Batch struct {
+	Links []manage.NewLink `json:"links" nullable:"false" doc:"Up to 1,000."`
+}
+
+// BatchResults has a result for each link of a Batch, in order.
+type BatchResults struct {
+	Results []BatchResult `json:"results" nullable:"false"`
+}
+
+// BatchResult is what a request for that link alone would have answered.
+type BatchResult struct {
+	Status int          `json:"status"`
+	Link   *manage.Link `json:"link,omitempty"`
+	Error  *Problem     `json:"error,omitempty"`
+}
+
+type batchInput struct {
+	IdempotencyKey string `header:"Idempotency-Key" doc:"Up to 255 bytes. For 24 hours, the same key and body return the same links."`
+	// huma would refuse the whole batch for one malformed link.
+	RawBody []byte `contentType:"application/json"`
+}
+
+func (a *api) registerBatch() {
+	const path = "/v1/links:batch"
+	register(a, manage.Write, huma.Operation{
+		Tags: []string{"Links"}, OperationID: "createLinks", Method: http.MethodPost, Path: path, MaxBodyBytes: MaxBatchBody, SkipValidateBody: true,
+		Summary: "Create up to 1,000 links", Description: "A link that is refused does not hold up the others.",
+	}, func(ctx context.Context, actor manage.Actor, in *batchInput) (*reply[BatchResults], error) {
+		links, results, err := readBatch(actor, in.RawBody)
+		if err != nil {
+			return nil, err
+		}
+		created, err := a.service.CreateAll(ctx, actor, links, in.IdempotencyKey)
+		if err != nil {
+			return nil, err
+		}
+		for i, r := range results {
+			if r.Status == 0 {
+				results[i], created = resultOf(created[0]), created[1:]
+			}
+		}
+		return replyWith(BatchResults{results}, nil)
+	})
+	document := a.huma.OpenAPI()
+	document.Paths[path].Post.RequestBody.Content["application/json"].Schema = document.Components.Schemas.Schema(reflect.TypeFor[Batch](), true, "")
+}
+
+func resultOf(r manage.Result) BatchResult {
+	if r.Err != nil {
+		problem := problemOf(r.Err)
+		return BatchResult{Status: problem.Status, Error: problem}
+	}
+	return BatchResult{Status: http.StatusCreated, Link: r.Link}
+}
+
+// readBatch returns the links that are well-formed, and a result for each link,
+// which is zero for those.
+func readBatch(actor manage.Actor, body []byte) (links []manage.NewLink, results []BatchResult, err error) {
+	// A cheap first pass keeps a body of millions of tiny items from being built.
+	var outline struct {
+		Links *[]struct{} `json:"links"`
+	}
+	_ = unmarshal(body, &outline) // the next pass reports what is wrong
+	if outline.Links != nil {
+		if err := manage.CheckBatch(actor, len(*outline.Links)); err != nil {
+			return nil, nil, err
+		}
+	}
+	var whole Batch
+	if decodeStrictly(body, &whole) == nil && whole.Links != nil {
+		return whole.Links, make([]BatchResult, len(whole.Links)), nil
+	}
+	var parts struct {
+		Links []json.RawMessage `json:"links"`
+	}
+	if err := decodeStrictly(body, &parts); err != nil {
+		return nil, nil, err
+	}
+	if parts.Links == nil {
+		return nil, nil, link.Errorf(link.Invalid, "links", `the body must be like {"links": [{"url": "https://example.com/"}]}`)
+	}
+	results = make([]BatchResult, len(parts.Links))
+	for i, part := range parts.Links {
+		var l manage.NewLink
+		if err := decodeStrictly(part, &l); err != nil {
+			results[i] = resultOf(manage.Result{Err: err})
+		} else {
+			links = append(links, l)
+		}
+	}
+	return links, results, nil
+}
+
+// decodeStrictly refuses unknown fields, and words its errors for users.
+func decodeStrictly[T any](data []byte, into *T) error {
+	data, err := asUTF8(data)
+	if err == nil {
+		decoder := json.NewDecoder(bytes.NewReader(data))
+		decoder.DisallowUnknownFields()
+		if err = decoder.Decode(into); err == nil && len(bytes.TrimSpace(data[decoder.InputOffset():])) > 0 {
+			err = errors.New("there is more after its end")
+		}
+	}
+	if err == nil {
+		return nil
+	}
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return link.Errorf(link.Invalid, mismatch.Field, "a JSON %.40s does not belong here; see /v1/openapi.json", mismatch.Value)
+	}
+	if field, ok := strings.CutPrefix(err.Error(), "json: unknown field "); ok {
+		return link.Errorf(link.Invalid, strings.Trim(field[:min(len(field), 100)], `"`), "this request has no such field; see /v1/openapi.json")
+	}
+	return link.Errorf(link.Invalid, "", "the JSON cannot be read: %.200s", err.Error())
+}

@@ -1,0 +1,70 @@
+// Package limit shares out the write lane: rates for each key and address, and
+// turns, so that one client cannot keep the others waiting.
+package limit
+
+import (
+	"context"
+	"net/netip"
+	"sync"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+)
+
+const (
+	// Window is the time that a rate refers to. A whole window's allowance may be used at once.
+	Window = time.Minute
+	// maxBuckets bounds the memory of a node's own counts.
+	maxBuckets = 1 << 16
+)
+
+// Shared keeps the counts of all nodes. Take is as for Rates, with the cost as
+// the time that it takes to be paid off.
+type Shared interface {
+	Take(ctx context.Context, bucket string, cost, window time.Duration) (wait time.Duration, err error)
+}
+
+// Rates counts what clients do, in Shared if that answers, and else on this
+// node. It is safe for concurrent use.
+type Rates struct {
+	shared Shared
+
+	mu sync.Mutex // held from reading a bucket to writing it
+	// paid has the time at which each bucket will be empty.
+	paid *otter.Cache[string, time.Time]
+}
+
+// NewRates returns Rates that count in shared, which may be nil.
+func NewRates(shared Shared) *Rates {
+	return &Rates{shared: shared, paid: otter.Must(&otter.Options[string, time.Time]{MaximumSize: maxBuckets})}
+}
+
+// Take counts n events against a rate, or else returns how long to wait. A
+// negative n gives events back, and a rate of zero is no limit.
+func (r *Rates) Take(ctx context.Context, bucket string, n, perWindow int64) (wait time.Duration) {
+	if perWindow == 0 {
+		return 0
+	}
+	cost := Window * time.Duration(n) / time.Duration(perWindow)
+	if r.shared != nil {
+		if wait, err := r.shared.Take(ctx, bucket, cost, Window); err == nil {
+			return wait
+		}
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	now := time.Now()
+	paid, _ := r.paid.GetIfPresent(bucket)
+	debt := max(paid.Sub(now), 0) + cost
+	if debt > Window {
+		return debt - Window
+	}
+	r.paid.Set(bucket, now.Add(debt))
+	return 0
+}
+
+// Network returns what counts as one client: an IPv4 address, or an IPv6 /64.
+func Network(address netip.Addr) netip.Prefix {
+	network, _ := address.Prefix(min(address.BitLen(), 64)) // fails only for more bits than it has
+	return network
+}

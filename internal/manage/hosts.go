@@ -1,0 +1,66 @@
+package manage
+
+import (
+	"context"
+	"strings"
+
+	"hop/internal/link"
+)
+
+func parseBase(field, raw string) (link.Base, error) {
+	if !strings.Contains(raw, "://") {
+		raw = "https://" + strings.TrimSpace(raw)
+	}
+	base, err := link.ParseBase(raw)
+	if err != nil {
+		return base, link.Errorf(link.Invalid, field, "%v", err)
+	}
+	return base, nil
+}
+
+// hostOf returns a host as domains have it, or else something that none has.
+func hostOf(typed string) string {
+	if base, err := parseBase("", typed); err == nil {
+		return base.Host
+	}
+	return "?"
+}
+
+func noDomain(kind link.Kind, host string) error {
+	return link.Errorf(kind, "domain", "%.200q is not a short domain here; list the domains, or leave it out to use the default one", host)
+}
+
+// domain returns the domain with a host, removed or not, or the default one for none.
+func (s *Service) domain(ctx context.Context, typed string) (*link.Domain, error) {
+	domains := s.Domains.Latest()
+	if typed == "" {
+		return domains.Default(), nil
+	}
+	if d := domains.Named(typed); d != nil {
+		return d, nil
+	}
+	host := hostOf(typed)
+	if domains.Named(host) == nil {
+		// Another node may have just added it.
+		if err := s.Domains.Refresh(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if d := s.Domains.Latest().Named(host); d != nil {
+		return d, nil
+	}
+	return nil, noDomain(link.Invalid, typed)
+}
+
+// domainWithID returns a domain that the database is known to have.
+func (s *Service) domainWithID(ctx context.Context, id link.ID) (*link.Domain, error) {
+	if s.Domains.Latest().WithID(id) == nil {
+		if err := s.Domains.Refresh(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if d := s.Domains.Latest().WithID(id); d != nil {
+		return d, nil
+	}
+	return nil, link.Errorf(link.Unavailable, "", "this link's domain is not known here yet; try again shortly")
+}

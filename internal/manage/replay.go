@@ -1,0 +1,81 @@
+package manage
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"hop/internal/link"
+	"hop/internal/store"
+)
+
+const (
+	// MaxIdempotencyKey is the longest idempotency key, in bytes.
+	MaxIdempotencyKey = 255
+	idempotencyWindow = 24 * time.Hour
+)
+
+// newOnce returns nil for an empty key. Requests are compared by meaning, not
+// by how their JSON was laid out.
+func newOnce(actor Actor, key string, requests []NewLink) (*store.Once, error) {
+	if key == "" {
+		return nil, nil
+	}
+	if len(key) > MaxIdempotencyKey {
+		return nil, link.Errorf(link.Invalid, "Idempotency-Key", "the key is %d bytes long, and the limit is %d", len(key), MaxIdempotencyKey)
+	}
+	body, err := json.Marshal(requests)
+	if err != nil {
+		return nil, link.Errorf(link.Invalid, "", "the request cannot be stored: %v", err)
+	}
+	keyHash, bodyHash := sha256.Sum256(fmt.Appendf(nil, "%d/%s", actor.Workspace, key)), sha256.Sum256(body)
+	now := link.Now()
+	return &store.Once{Key: keyHash[:16], Fingerprint: bodyHash[:16], Now: now, ExpiresAt: now.Add(idempotencyWindow)}, nil
+}
+
+// replay returns the links that a key has made, as they are now, or nil if it has made none.
+func (s *Service) replay(ctx context.Context, actor Actor, requests []NewLink, once *store.Once) ([]Result, error) {
+	receipt, err := s.Store.Receipt(ctx, once)
+	if receipt == nil {
+		return nil, err
+	}
+	if !bytes.Equal(receipt.Fingerprint, once.Fingerprint) {
+		return nil, link.Errorf(link.KeyReused, "Idempotency-Key", "this key was used for a different request in the last 24 hours; use a new key for each new request")
+	}
+	names := make([]store.Name, len(requests))
+	for i, name := range receipt.Names {
+		if name != "" {
+			domain, err := s.domain(ctx, requests[i].Domain)
+			if err != nil {
+				return nil, err
+			}
+			names[i] = store.Name{Domain: domain.ID, Name: name}
+		}
+	}
+	links, err := s.Store.Links(ctx, names)
+	if err != nil {
+		return nil, err
+	}
+	guard, results := loopGuard{Service: s}, make([]Result, len(requests))
+	defer guard.release()
+	for i, l := range links {
+		switch {
+		case l == nil || l.Workspace != actor.Workspace:
+			draft, refusal := s.draft(ctx, actor, requests[i], &guard)
+			if refusal == nil && draft.Alias {
+				refusal = taken(draft.Name)
+			}
+			links[i], results[i].Err = nil, cmp.Or(refusal, errRefusedBefore)
+		case l.Deleted:
+			links[i], results[i].Err = nil, deleted(l)
+		}
+	}
+	return results, s.fill(ctx, results, links, receipt.Reused, slices.Repeat([]bool{true}, len(links)))
+}
+
+var errRefusedBefore = link.Errorf(link.Invalid, "", "this link was refused when the batch was first sent; send it again with a new idempotency key")
