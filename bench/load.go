@@ -50,8 +50,8 @@ func (b *bench) load(ctx context.Context, s *server, w workload, d dataset) (r r
 	}
 	before := s.cpuTime()
 	out, err := exec.CommandContext(ctx, "taskset", "-c", loadCore, "wrk", "-t1", fmt.Sprint("-c", connections),
-		fmt.Sprintf("-d%.0fs", b.duration.Seconds()), "-s", b.path("load.lua"), s.url, "--",
-		b.path("codes"), b.path("visitors"), strconv.Itoa(w.status), targetPrefix, adminKey).CombinedOutput()
+		fmt.Sprintf("-d%.0fs", b.duration.Seconds()), "--timeout", "10s", "-s", b.path("load.lua"), s.url, "--",
+		b.path("codes"), b.path("visitors"), strconv.Itoa(w.status), targetPrefix, adminKey, strconv.Itoa(w.batch)).CombinedOutput()
 	_, result, _ := bytes.Cut(out, []byte("\nresult "))
 	var micros, p99, refused, failed int
 	if _, scanErr := fmt.Sscan(string(result), &r.answers, &micros, &p99, &refused, &failed); err != nil || scanErr != nil {
@@ -63,7 +63,7 @@ func (b *bench) load(ctx context.Context, s *server, w workload, d dataset) (r r
 	if wrong := refused + failed; wrong > 0 {
 		return r, fmt.Errorf("%d answers were wrong or missing\n%s", wrong, out)
 	}
-	r.rate, r.p99 = float64(r.answers)/float64(micros)*1e6, time.Duration(p99)*time.Microsecond
+	r.rate, r.p99 = float64(r.answers*max(w.batch, 1))/float64(micros)*1e6, time.Duration(p99)*time.Microsecond
 	r.busy = float64((s.cpuTime() - before).Microseconds()) / float64(micros)
 	return r, nil
 }

@@ -22,7 +22,13 @@ func (b *bench) measure(ctx context.Context, w workload) (string, error) {
 	var err error
 	flags := w.flags
 	if w.database == sqlite {
-		d, err = b.dataset(ctx, w.links)
+		if d, err = b.dataset(ctx, w.links); err == nil && w.creates() {
+			// The other rows must find the links that were seeded, and no more.
+			seeded := d.dir
+			d.dir = b.path("scratch")
+			defer os.RemoveAll(d.dir)
+			err = os.CopyFS(d.dir, os.DirFS(seeded))
+		}
 	} else if c, err = b.startCluster(ctx, w.links); err == nil {
 		defer c.close()
 		d, flags = c.dataset, append(flags, "--database", c.url)
@@ -74,7 +80,7 @@ func (b *bench) compare(ctx context.Context, w workload, d dataset, hop *server,
 				return "", err
 			}
 		}
-		before, err := hop.tally(ctx, w.status)
+		before, err := hop.tally(ctx, w)
 		if err != nil {
 			return "", err
 		}
@@ -87,7 +93,7 @@ func (b *bench) compare(ctx context.Context, w workload, d dataset, hop *server,
 			return "", err
 		}
 		// This also keeps hop's background work out of the peer's next round.
-		if note, err = hop.verify(ctx, w.status, before, h.answers); err != nil {
+		if note, err = hop.verify(ctx, w, before, h.answers); err != nil {
 			return "", err
 		}
 		log.Printf("%s: hop %v; %s %v; %s", w.name, h, peer, p, note)

@@ -32,6 +32,27 @@ func targetOf(i int) string {
 	return fmt.Sprintf("%sarticles/2026/how-to-do-things-%d?utm_source=newsletter&utm_medium=email", targetPrefix, i)
 }
 
+// tagged is how many links have the tag "campaign", and how many of the oldest
+// have the word "archive" in their title.
+const tagged = 100_000
+
+// linkOf returns the i-th of n links, without its id and name.
+func linkOf(i, n int) *link.Link {
+	l := &link.Link{CreatedAt: link.Now(), Route: link.Route{
+		Workspace: link.DefaultWorkspace, Domain: link.DefaultDomain, Target: targetOf(i), Status: http.StatusFound,
+	}}
+	switch {
+	case i < tagged:
+		l.Title = "From the archive"
+	case i%10 == 0:
+		l.Title = fmt.Sprintf("Notes on topic%dx", i/10%1000)
+	}
+	if i%(n/tagged) == 1 {
+		l.Tags = []string{"campaign"}
+	}
+	return l
+}
+
 // dataset returns a folder with the given number of links, seeding it if need be.
 func (b *bench) dataset(ctx context.Context, links int) (d dataset, err error) {
 	d.dir = b.path(fmt.Sprint("links-", links))
@@ -76,9 +97,7 @@ func seed(ctx context.Context, db *store.Store, links int, numbered bool) (codes
 	for done := 0; done < links; {
 		creation := &store.Creation{}
 		for ; done < links && len(creation.Links) < 2000; done++ {
-			l := &link.Link{CreatedAt: link.Now(), Route: link.Route{
-				Workspace: link.DefaultWorkspace, Domain: link.DefaultDomain, Target: targetOf(done), Status: http.StatusFound,
-			}}
+			l := linkOf(done, links)
 			if l.ID, err = minter.ID(ctx); err != nil {
 				return nil, err
 			}

@@ -17,6 +17,8 @@ type workload struct {
 	pick func() int
 	// status is what every answer must be.
 	status int
+	// batch is how many links one request creates, if that is more than one.
+	batch int
 	// reconnect opens a connection for each request, to nginx too.
 	reconnect bool
 	database  database
@@ -24,6 +26,8 @@ type workload struct {
 	// statement makes pgbench the peer instead of nginx.
 	statement string
 }
+
+func (w workload) creates() bool { return w.status < http.StatusMultipleChoices }
 
 type database int
 
@@ -57,10 +61,12 @@ var workloads = []workload{
 	{name: "Unknown codes", target: 0.4, links: million, status: http.StatusNotFound},
 	{name: "A connection for each click", target: 0.9, links: million, pick: hot, status: http.StatusFound, reconnect: true},
 	{name: "Durable single creates", target: 0.07, links: million, status: http.StatusCreated},
+	{name: "Batch creates", target: 0.25, links: million, status: http.StatusOK, batch: 1000},
 	{name: "PostgreSQL: hot links", target: 1, links: million, pick: hot, status: http.StatusFound, database: postgres},
 	{name: "PostgreSQL and Valkey: hot links", target: 1, links: million, pick: hot, status: http.StatusFound, database: postgresAndValkey},
 	{name: "PostgreSQL: unknown codes", links: million, status: http.StatusNotFound, database: postgres},
 	{name: "PostgreSQL: creates", target: 0.5, links: million, status: http.StatusCreated, database: postgres, statement: bareInsert},
+	{name: "PostgreSQL: batch creates", links: million, status: http.StatusOK, batch: 1000, database: postgres},
 	{
 		name: "PostgreSQL: cache misses", target: 0.5, links: million, pick: uniform(million), status: http.StatusFound,
 		database: postgres, statement: bareLookup, flags: []string{"--cache-size", "1MB"},

@@ -60,44 +60,53 @@ type Target struct {
 // ParseTarget reads a target as a browser would, and refuses what is unsafe
 // to send a visitor to.
 func (s Schemes) ParseTarget(raw string) (Target, error) {
-	refuse := func(format string, args ...any) (Target, error) {
-		return Target{}, Errorf(Invalid, "url", format, args...)
-	}
-	const tooLong = "the URL is %d bytes long%s, and the limit is %d"
 	raw = strings.Trim(raw, " \t\r\n\u00a0\u200b\ufeff")
 	switch {
 	case raw == "":
-		return refuse("the URL is empty; give one such as https://example.com/page")
+		return refuseTarget("the URL is empty; give one such as https://example.com/page")
 	case len(raw) > MaxTarget:
-		return refuse(tooLong, len(raw), "", MaxTarget)
+		return refuseTarget(tooLong, len(raw), "", MaxTarget)
 	case !utf8.ValidString(raw):
-		return refuse("the URL is not valid UTF-8")
+		return refuseTarget("the URL is not valid UTF-8")
 	case strings.ContainsAny(raw, "\r\n"):
 		// The standard would join the lines, which makes one wrong URL of two.
-		return refuse("the URL has a line break in it; give one URL on one line")
+		return refuseTarget("the URL has a line break in it; give one URL on one line")
 	}
+	if t, ok := plainTarget(raw); ok {
+		return t, nil
+	}
+	return s.parseTarget(raw)
+}
+
+func refuseTarget(format string, args ...any) (Target, error) {
+	return Target{}, Errorf(Invalid, "url", format, args...)
+}
+
+const tooLong = "the URL is %d bytes long%s, and the limit is %d"
+
+func (s Schemes) parseTarget(raw string) (Target, error) {
 	if scheme, _, _ := strings.Cut(raw, ":"); !s.has(strings.ToLower(scheme)) && bareHost.MatchString(raw) {
 		raw = "https://" + strings.TrimPrefix(raw, "//")
 	}
 	u, err := url.Parse(raw)
 	if err != nil {
-		return refuse("this is not a URL (%s); give one such as https://example.com/page", parseFault(err))
+		return refuseTarget("this is not a URL (%s); give one such as https://example.com/page", parseFault(err))
 	}
 	t := Target{URL: u.Href(false)}
 	switch scheme := u.Scheme(); {
 	case slices.Contains(forbiddenSchemes, scheme):
-		return refuse("%s: URLs are not allowed, because they act inside the visitor's browser", scheme)
+		return refuseTarget("%s: URLs are not allowed, because they act inside the visitor's browser", scheme)
 	case !s.has(scheme):
-		return refuse("the scheme %.40q is not allowed; use %s, or have the operator add it with --schemes",
+		return refuseTarget("the scheme %.40q is not allowed; use %s, or have the operator add it with --schemes",
 			scheme, strings.Join(slices.Concat(defaultSchemes, s.extra), ", "))
 	case t.URL == scheme+":":
-		return refuse("the URL has nothing after %q", t.URL)
+		return refuseTarget("the URL has nothing after %q", t.URL)
 	case len(t.URL) > MaxTarget:
-		return refuse(tooLong, len(t.URL), " once encoded", MaxTarget)
+		return refuseTarget(tooLong, len(t.URL), " once encoded", MaxTarget)
 	case !u.IsSpecialScheme():
 		return t, nil
 	case u.Username() != "" || u.Password() != "":
-		return refuse("a web URL cannot have a user name or password, which would disguise its real host, %s", u.Hostname())
+		return refuseTarget("a web URL cannot have a user name or password, which would disguise its real host, %s", u.Hostname())
 	}
 	t.Host, t.Port, t.Path = u.Hostname(), u.Port(), u.Pathname()
 	return t, nil

@@ -112,9 +112,13 @@ func (s *Service) create(ctx context.Context, actor Actor, requests []NewLink, o
 		switch draft := creation.Links[i]; {
 		case l == nil && draft != nil:
 			results[i].Err = taken(draft.Name)
+		case l != draft:
+			made, reused[i] = true, true
 		case l != nil:
+			made = true
+			s.created.Add(1)
 			// Few links of a large batch are visited soon.
-			if made, reused[i] = true, l != draft; valid == 1 && !reused[i] {
+			if valid == 1 {
 				s.share(l)
 			}
 		}

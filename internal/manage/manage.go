@@ -48,6 +48,7 @@ type Service struct {
 	keys     *otter.Cache[keyLookup, store.APIKey]
 	// revocations counts those of this node.
 	revocations atomic.Int64
+	created     atomic.Int64
 	turns       limit.Turns
 	// chains is held from a loop check to the write that relies on it, so that
 	// two edits cannot each close half of a loop.
@@ -58,6 +59,9 @@ type Service struct {
 func New(config Config, adminKey string) *Service {
 	return &Service{Config: config, adminKey: sha256.Sum256([]byte(adminKey)), keys: newKeyCache(), chains: make(chan struct{}, 1)}
 }
+
+// Created is how many links this node has made.
+func (s *Service) Created() int64 { return s.created.Load() }
 
 // write runs a write of about n links in the actor's turn.
 func (s *Service) write(ctx context.Context, actor Actor, n int, write func(context.Context) error) error {

@@ -10,6 +10,8 @@ const (
 	alphabet = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 	radix    = uint64(len(alphabet))
 	rounds   = 8
+	// lanes is how many numbers are shuffled side by side, which lets the processor overlap their rounds.
+	lanes = 32
 )
 
 // permutation shuffles the numbers below 62^length under a secret key. It is
@@ -23,7 +25,12 @@ type permutation struct {
 	cipher    cipher.Block
 	length    int
 	high, low uint64 // how many values each half can take
-	block     [aes.BlockSize]byte
+
+	// Once primed, highs and lows hold the results for the numbers from first on.
+	primed      bool
+	first       uint64
+	highs, lows [lanes]uint64
+	blocks      [lanes][aes.BlockSize]byte
 }
 
 func newPermutation(key Key, length int) *permutation {
@@ -43,21 +50,34 @@ func newPermutation(key Key, length int) *permutation {
 
 func (p *permutation) size() uint64 { return p.high * p.low }
 
+// apply shuffles all the lanes that n is in, unless it has just done so.
 func (p *permutation) apply(n uint64) uint64 {
-	high, low := n/p.low, n%p.low
-	for round := uint64(0); round < rounds; round += 2 {
-		high = (high + p.mix(round, low)) % p.high
-		low = (low + p.mix(round+1, high)) % p.low
+	if first := n - n%lanes; !p.primed || first != p.first {
+		p.first, p.primed = first, true
+		for i := range uint64(lanes) {
+			p.highs[i], p.lows[i] = (first+i)/p.low, (first+i)%p.low
+		}
+		for round := uint64(0); round < rounds; round += 2 {
+			p.mix(round, &p.lows, &p.highs, p.high)
+			p.mix(round+1, &p.highs, &p.lows, p.low)
+		}
 	}
-	return high*p.low + low
+	return p.highs[n%lanes]*p.low + p.lows[n%lanes]
 }
 
-// mix returns 63 bits, so that adding a half to it cannot overflow.
-func (p *permutation) mix(round, half uint64) uint64 {
-	binary.LittleEndian.PutUint64(p.block[:], half)
-	binary.LittleEndian.PutUint64(p.block[8:], round<<8|uint64(p.length))
-	p.cipher.Encrypt(p.block[:], p.block[:])
-	return binary.LittleEndian.Uint64(p.block[:]) >> 1
+// mix adds to each half a value that depends on its other half. That has 63
+// bits, so the sum cannot overflow.
+func (p *permutation) mix(round uint64, others, halves *[lanes]uint64, size uint64) {
+	for i, other := range others {
+		binary.LittleEndian.PutUint64(p.blocks[i][:], other)
+		binary.LittleEndian.PutUint64(p.blocks[i][8:], round<<8|uint64(p.length))
+	}
+	for i := range p.blocks {
+		p.cipher.Encrypt(p.blocks[i][:], p.blocks[i][:])
+	}
+	for i := range halves {
+		halves[i] = (halves[i] + binary.LittleEndian.Uint64(p.blocks[i][:])>>1) % size
+	}
 }
 
 // appendCode appends the code of number n to dst.

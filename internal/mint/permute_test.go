@@ -33,10 +33,15 @@ func TestLongCodesCanBeUndone(t *testing.T) {
 		if shuffled >= p.size() {
 			t.Fatalf("%d is out of range", shuffled)
 		}
+		added := func(round, other, size uint64) uint64 {
+			var halves [lanes]uint64
+			p.mix(round, &[lanes]uint64{other}, &halves, size)
+			return halves[0]
+		}
 		high, low := shuffled/p.low, shuffled%p.low
 		for round := uint64(rounds); round > 0; round -= 2 {
-			low = (low + p.low - p.mix(round-1, high)%p.low) % p.low
-			high = (high + p.high - p.mix(round-2, low)%p.high) % p.high
+			low = (low + p.low - added(round-1, high, p.low)) % p.low
+			high = (high + p.high - added(round-2, low, p.high)) % p.high
 		}
 		if got := high*p.low + low; got != n {
 			t.Fatalf("%d went to %d and came back as %d", n, shuffled, got)

@@ -17,8 +17,9 @@ import (
 	"hop/internal/api"
 )
 
-// bufferedBody is the size at which an answer starts to be streamed.
-const bufferedBody = 256 << 10
+// bufferedBody is the size at which an answer starts to be streamed, which
+// takes many more system calls. The answer to a usual batch is smaller.
+const bufferedBody = 1 << 20
 
 // bridge serves a fasthttp request with a net/http handler, as a request for
 // path from the given client. Unlike fasthttp's own adaptor it copies every string out of the

@@ -57,7 +57,9 @@ func bridged(t *testing.T, handler http.HandlerFunc) wire {
 	t.Helper()
 	l, err := listen(t.Context(), "127.0.0.1:0")
 	must(t, err)
-	server := newHTTPServer(func(ctx *fasthttp.RequestCtx) { bridge(ctx, handler, ctx.URI().PathOriginal()[1:], netip.MustParseAddr("192.0.2.1")) }, 10)
+	server := newHTTPServer(func(ctx *fasthttp.RequestCtx) {
+		bridge(ctx, handler, ctx.URI().PathOriginal()[1:], netip.MustParseAddr("192.0.2.1"))
+	}, 10)
 	stopped := make(chan error, 1)
 	go func() { stopped <- server.Serve(l) }()
 	t.Cleanup(func() {
