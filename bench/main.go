@@ -30,6 +30,10 @@ type bench struct {
 	rounds   int
 	duration time.Duration
 	profile  bool
+	// finding, if set, names the database on which to time lists and searches instead.
+	finding string
+	// cluster is that of the current row.
+	cluster *cluster
 }
 
 func main() {
@@ -38,6 +42,7 @@ func main() {
 	flag.IntVar(&b.rounds, "rounds", 3, "alternating rounds of nginx and hop for each row")
 	flag.DurationVar(&b.duration, "duration", 10*time.Second, "length of a round")
 	flag.BoolVar(&b.profile, "profile", false, "write a CPU profile of each row into -dir, which slows hop a little")
+	flag.StringVar(&b.finding, "find", "", "time lists and searches instead, on this database: sqlite or postgres")
 	only := flag.String("rows", "", "run only the rows whose name matches this regular expression")
 	flag.Parse()
 	log.SetFlags(0)
@@ -76,6 +81,15 @@ func (b *bench) run(ctx context.Context, only string) error {
 	}
 	if out, err := exec.CommandContext(ctx, "go", "build", "-o", b.path("hop"), "hop/cmd/hop").CombinedOutput(); err != nil {
 		return fmt.Errorf("building hop: %w\n%s", err, out)
+	}
+	if b.finding != "" {
+		db, ok := map[string]database{"sqlite": sqlite, "postgres": postgres}[b.finding]
+		if !ok {
+			return errors.New("-find takes sqlite or postgres")
+		}
+		table, err := b.find(ctx, db)
+		fmt.Print(table)
+		return err
 	}
 	table := "| Work | hop, a second | Peer, a second | Ratio | Target | p99 in ms, hop / peer | Peak MB | Last round |\n" +
 		"|---|--:|--:|--:|--:|--:|--:|---|\n"

@@ -15,43 +15,46 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
-// measure runs a workload and returns its line of the table.
-func (b *bench) measure(ctx context.Context, w workload) (string, error) {
-	var d dataset
-	var c *cluster
-	var err error
-	flags := w.flags
+// prepare starts hop on a workload's links, without clicks.
+func (b *bench) prepare(ctx context.Context, w workload) (hop *server, d dataset, stop func(), err error) {
+	flags, release := w.flags, func() {}
 	if w.database == sqlite {
 		if d, err = b.dataset(ctx, w.links); err == nil && w.creates() {
 			// The other rows must find the links that were seeded, and no more.
 			seeded := d.dir
-			d.dir = b.path("scratch")
-			defer os.RemoveAll(d.dir)
+			d.dir, release = b.path("scratch"), func() { _ = os.RemoveAll(b.path("scratch")) }
 			err = os.CopyFS(d.dir, os.DirFS(seeded))
 		}
-	} else if c, err = b.startCluster(ctx, w.links); err == nil {
-		defer c.close()
-		d, flags = c.dataset, append(flags, "--database", c.url)
+	} else if b.cluster, err = b.startCluster(ctx, w.links); err == nil {
+		d, flags, release = b.cluster.dataset, append(flags, "--database", b.cluster.url), b.cluster.close
 		if w.database == postgresAndValkey {
-			flags = append(flags, "--valkey", c.valkey.URL())
+			flags = append(flags, "--valkey", b.cluster.valkey.URL())
 		}
 	}
-	if err != nil {
-		return "", err
-	}
-	// Each row starts without clicks.
 	for _, name := range []string{"clicks.db", "clicks.db-wal", "clicks.db-shm", "spool"} {
-		if err := os.RemoveAll(filepath.Join(d.dir, name)); err != nil {
-			return "", err
+		if err == nil {
+			err = os.RemoveAll(filepath.Join(d.dir, name))
 		}
 	}
-	hop, err := b.startHop(ctx, d, flags)
+	if err == nil {
+		hop, err = b.startHop(ctx, d, flags)
+	}
+	if err != nil {
+		release()
+		return nil, d, nil, err
+	}
+	return hop, d, func() { hop.stop(); release() }, nil
+}
+
+// measure runs a workload and returns its line of the table.
+func (b *bench) measure(ctx context.Context, w workload) (string, error) {
+	hop, d, stop, err := b.prepare(ctx, w)
 	if err != nil {
 		return "", err
 	}
-	defer hop.stop()
+	defer stop()
 	if w.statement != "" {
-		return b.compare(ctx, w, d, hop, "pgbench", func() (round, error) { return b.pgbench(ctx, c, w.statement) })
+		return b.compare(ctx, w, d, hop, "pgbench", func() (round, error) { return b.pgbench(ctx, b.cluster, w.statement) })
 	}
 	nginx, err := b.startNginx(ctx, d)
 	if err != nil {

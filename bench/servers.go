@@ -56,7 +56,16 @@ func (s *server) stop() {
 }
 
 func (s *server) get(ctx context.Context, path string) (http.Header, []byte, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, s.url+path, nil)
+	return s.send(ctx, path, "")
+}
+
+// send posts a body, if there is one.
+func (s *server) send(ctx context.Context, path, content string) (http.Header, []byte, error) {
+	method := http.MethodGet
+	if content != "" {
+		method = http.MethodPost
+	}
+	request, err := http.NewRequestWithContext(ctx, method, s.url+path, strings.NewReader(content))
 	if err != nil {
 		return nil, nil, err
 	}

@@ -27,7 +27,7 @@ type workload struct {
 	statement string
 }
 
-func (w workload) creates() bool { return w.status < http.StatusMultipleChoices }
+func (w workload) creates() bool { return w.status == http.StatusCreated || w.batch > 0 }
 
 type database int
 

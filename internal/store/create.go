@@ -102,21 +102,22 @@ func (t *tx) store(ctx context.Context, pending []pendingLink) error {
 }
 
 // nameIsFree is false for an alias if any link shares its folded name, and for
-// a code if an alias does: a new name never takes over a spelling that leads somewhere.
-const nameIsFree = `NOT EXISTS (SELECT 1 FROM links WHERE fold = $1 AND domain_id = $2 AND (exact = '' OR $3 = ''))`
+// a code if an alias does or that very code exists: a new name never takes over
+// a spelling that leads somewhere.
+const nameIsFree = `NOT EXISTS (SELECT 1 FROM links WHERE fold = $1 AND domain_id = $2 AND (exact IN ('', $3) OR $3 = ''))`
 
 const (
 	insertColumns = `fold, domain_id, exact, alias, id, workspace_id, version, target, status,
 		starts_at, expires_at, disabled, deleted, title, tags, created_at, updated_at, created_by, seq`
 	insertValues = `$4, $5, $6, 1, $7, $8, $9, $10, $11, FALSE, $12, $13, $14, $14, $15, $16`
-	unlessTaken  = ` ON CONFLICT (fold, domain_id, exact) DO NOTHING`
 
 	// SQLite would copy the row of an INSERT ... SELECT to a temporary table. Its
 	// schema skips a row whose fold is NULL.
 	sqliteInsert = `INSERT INTO links (` + insertColumns + `)
-		VALUES (CASE WHEN ` + nameIsFree + ` THEN $1 END, $2, $3, ` + insertValues + `)` + unlessTaken
+		VALUES (CASE WHEN ` + nameIsFree + ` THEN $1 END, $2, $3, ` + insertValues + `)`
 	postgresInsert = `INSERT INTO links (` + insertColumns + `, terms)
-		SELECT $1::text, $2::bigint, $3::text, ` + insertValues + `, $17::text::tsvector WHERE ` + nameIsFree + unlessTaken
+		SELECT $1::text, $2::bigint, $3::text, ` + insertValues + `, $17::text::tsvector WHERE ` + nameIsFree + `
+		ON CONFLICT (fold, domain_id, exact) DO NOTHING`
 )
 
 func compareKeys(a, b link.Key, aID, bID link.ID) int {

@@ -65,7 +65,7 @@ type sqliteRole struct {
 
 var (
 	linkReader   = sqliteRole{cacheKiB: 16 << 10}
-	linkWriter   = sqliteRole{writes: true, cacheKiB: 32 << 10}
+	linkWriter   = sqliteRole{writes: true, cacheKiB: 64 << 10}
 	checkpointer = sqliteRole{writes: true, cacheKiB: 64}
 	// Click rows are seldom read twice. A small cache also makes a large
 	// transaction write its pages as it goes, and not in one long stall at the end.

@@ -78,10 +78,18 @@ CREATE TABLE links (
     tags         TEXT NOT NULL,
     created_at   BIGINT NOT NULL,
     updated_at   BIGINT NOT NULL,
-    created_by   BIGINT NOT NULL,
-    {{if .Postgres}}terms        TSVECTOR NOT NULL,{{end}}
-    {{if .Postgres}}PRIMARY KEY{{else}}UNIQUE{{end}} (fold, domain_id, exact)
+    created_by   BIGINT NOT NULL
+{{- if .Postgres}},
+    terms        TSVECTOR NOT NULL,
+    PRIMARY KEY (fold, domain_id, exact)
 );
+{{- else}}
+);
+
+-- With one writer, the insert's own condition keeps names unique. Each new link
+-- costs a random page of this index, so it is as small as can be.
+CREATE INDEX links_by_name ON links (fold, domain_id);
+{{- end}}
 
 CREATE INDEX links_by_expiry ON links (expires_at) WHERE expires_at > 0;
 
@@ -97,7 +105,7 @@ CREATE INDEX links_disabled ON links (workspace_id, seq) WHERE NOT deleted AND d
 CREATE INDEX links_by_terms ON links USING GIN (terms) WITH (gin_pending_list_limit = 1024);
 {{- else}}
 CREATE VIRTUAL TABLE link_terms USING fts5(terms, content = '', detail = none, columnsize = 0, tokenize = "ascii tokenchars '_'");
-INSERT INTO link_terms (link_terms, rank) VALUES ('automerge', 8), ('crisismerge', 32);
+INSERT INTO link_terms (link_terms, rank) VALUES ('automerge', 16), ('crisismerge', 32);
 {{- end}}
 
 -- One row for each edit.
