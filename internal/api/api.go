@@ -21,8 +21,8 @@ import (
 )
 
 const (
-	// maxBody is the largest request, in bytes, and MaxBatchBody the largest batch.
-	maxBody      = 256 << 10
+	// MaxBody is the largest request, in bytes, and MaxBatchBody the largest batch.
+	MaxBody      = 256 << 10
 	MaxBatchBody = 16 << 20
 	// WorkspaceHeader has the id of the workspace in which the admin key is to act.
 	WorkspaceHeader = "Hop-Workspace"
@@ -35,20 +35,13 @@ type api struct {
 
 // New returns the handler of every route under /v1.
 func New(service *manage.Service, version string) http.Handler {
-	config := huma.DefaultConfig("hop", version)
-	config.Info.Description = "Create and manage short links. Errors are RFC 9457 problem documents."
-	config.OpenAPIPath, config.DocsPath, config.SchemasPath = "/v1/openapi", "", ""
-	config.CreateHooks = nil
+	return handler(service, newConfig(version, service.Domains.Latest().Default().URL))
+}
+
+func handler(service *manage.Service, config huma.Config) http.Handler {
 	config.RejectUnknownQueryParameters = true
-	config.Servers = []*huma.Server{{URL: service.Domains.Latest().Default().URL}}
-	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"key": {
-		Type: "http", Scheme: "bearer",
-		Description: "Each operation names the scope that it needs; installation means the admin key. " +
-			"That key acts in the first workspace, or in the one whose id is in the header " + WorkspaceHeader + ".",
-	}}
 	format := huma.Format{Marshal: huma.DefaultJSONFormat.Marshal, Unmarshal: unmarshal}
 	config.Formats = map[string]huma.Format{"application/json": format, "json": format}
-	describeFields(config.Components.Schemas)
 
 	mux := http.NewServeMux()
 	a := &api{huma: humago.New(mux, config), service: service}
@@ -59,6 +52,7 @@ func New(service *manage.Service, version string) http.Handler {
 	a.registerTags()
 	a.registerAccess()
 	a.registerDomains()
+	registerReference(mux)
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { noRoute(mux, w, r) })
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// curl labels a body as a form unless told otherwise. A browser never
@@ -138,7 +132,8 @@ func (a *api) authenticate(ctx huma.Context, next func(huma.Context)) {
 
 // register adds an operation. The scope is for the document: package manage enforces it.
 func register[In, Out any](a *api, scope manage.Scope, op huma.Operation, handle func(context.Context, manage.Actor, *In) (*Out, error)) {
-	op.MaxBodyBytes, op.Security = cmp.Or(op.MaxBodyBytes, maxBody), []map[string][]string{{"key": {string(scope)}}}
+	op.MaxBodyBytes, op.Security = cmp.Or(op.MaxBodyBytes, MaxBody), []map[string][]string{{"key": {string(scope)}}}
+	op.Description = strings.TrimSpace(op.Description + " Needs the scope `" + string(scope) + "`.")
 	huma.Register(a.huma, op, func(ctx context.Context, in *In) (*Out, error) {
 		actor, _ := ctx.Value(actorKey{}).(manage.Actor)
 		out, err := handle(ctx, actor, in)

@@ -4,8 +4,6 @@ import (
 	"context"
 	"net/http"
 	"net/url"
-	"reflect"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -95,26 +93,4 @@ func (a *api) registerLinks() {
 	}, func(ctx context.Context, actor manage.Actor, in *historyInput) (*reply[*manage.History], error) {
 		return replyWith(a.service.History(ctx, actor, in.ref(), in.Page))
 	})
-}
-
-// describeFields shows each field of a patch as its value or null.
-func describeFields(schemas huma.Registry) {
-	describeField[string](schemas)
-	describeField[[]string](schemas)
-	describeField[*time.Time](schemas)
-	describeField[int](schemas)
-	describeField[bool](schemas)
-}
-
-func describeField[T any](schemas huma.Registry) {
-	schemas.RegisterTypeAlias(reflect.TypeFor[manage.Field[T]](), reflect.TypeFor[orNull[T]]())
-}
-
-type orNull[T any] struct{}
-
-// Schema implements huma.SchemaProvider.
-func (orNull[T]) Schema(schemas huma.Registry) *huma.Schema {
-	schema := huma.SchemaFromType(schemas, reflect.TypeFor[T]())
-	schema.Nullable = true
-	return schema
 }
