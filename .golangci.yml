@@ -54,7 +54,7 @@ linters:
               desc: all SQL lives in internal/store
             - pkg: github.com/pressly/goose
               desc: all migrations live in internal/store
-        # The order from the top is cli, server, api, and then everything else.
+        # The order from the top is cli, server, mcp, api, and then everything else.
         cli:
           list-mode: lax
           files: ["**/internal/**", "!**/internal/cli/**"]
@@ -67,9 +67,15 @@ linters:
           deny:
             - pkg: hop/internal/server
               desc: server assembles the other packages, and only cli imports it
+        mcp:
+          list-mode: lax
+          files: ["**/internal/**", "!**/internal/server/**", "!**/internal/mcp/**"]
+          deny:
+            - pkg: hop/internal/mcp
+              desc: mcp is a thin interface; a rule that others need belongs in manage
         api:
           list-mode: lax
-          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/server/**", "!**/internal/api/**"]
+          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/server/**", "!**/internal/mcp/**", "!**/internal/api/**"]
           deny:
             - pkg: hop/internal/api
               desc: api is a thin interface; a rule that others need belongs in manage

@@ -15,6 +15,7 @@ import (
 	"hop/internal/api"
 	"hop/internal/link"
 	"hop/internal/manage"
+	"hop/internal/mcp"
 	"hop/internal/redirect"
 )
 
@@ -49,12 +50,13 @@ func (n *node) ownRoutes() http.Handler {
 		}
 	}
 	answers := promauto.With(n.metrics).NewCounterVec(prometheus.CounterOpts{
-		Name: "hop_api_answers_total", Help: "Answers of the API, by method and HTTP status.",
+		Name: "hop_api_answers_total", Help: "Answers of the API and MCP, by method and HTTP status.",
 	}, []string{"method", "code"})
 
 	mux := http.NewServeMux()
 	if n.settings.servesAPI() {
 		mux.Handle("/v1/", promhttp.InstrumentHandlerCounter(answers, api.New(n.service, n.version)))
+		mux.Handle("/mcp", promhttp.InstrumentHandlerCounter(answers, mcp.New(n.service, n.version)))
 	}
 	mux.Handle("GET /healthz", text("ok\n"))
 	// A node that answers can redirect, if only from memory. Were readiness to
