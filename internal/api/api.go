@@ -21,8 +21,9 @@ import (
 )
 
 const (
-	// MaxBody is the largest request, in bytes, and MaxBatchBody the largest batch.
-	MaxBody      = 256 << 10
+	// MaxBody is the largest request, in bytes.
+	MaxBody = 256 << 10
+	// MaxBatchBody is the largest batch.
 	MaxBatchBody = 16 << 20
 	// WorkspaceHeader has the id of the workspace in which the admin key is to act.
 	WorkspaceHeader = "Hop-Workspace"
