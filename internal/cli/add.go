@@ -2,79 +2,60 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
+	"crypto/rand"
 	"errors"
-	"fmt"
-	"io"
 	"net/http"
-	"time"
-	"unicode/utf8"
-
-	"github.com/xhit/go-str2duration/v2"
+	"os"
+	"slices"
 
 	"hop/internal/manage"
 )
 
 type addCommand struct {
-	URL     string   `arg:"" help:"The URL to shorten."`
-	Alias   *string  `short:"a" placeholder:"NAME" help:"A name of your choice instead of a generated code."`
-	Title   string   `help:"A title to recognise the link by."`
-	Tag     []string `short:"t" help:"A tag; may be repeated."`
-	Starts  moment   `placeholder:"WHEN" help:"When the link starts to work: 2030-06-01, 2030-06-01T09:00:00Z, or a time from now such as 12h."`
-	Expires moment   `placeholder:"WHEN" help:"When the link stops working: a date, a time, or a time from now such as 30d."`
-	Status  int      `placeholder:"302" help:"The redirect's status: 302, 307, 301 or 308."`
-	JSON    bool     `help:"Print the whole link as JSON."`
-	connection
+	URLs   []string `arg:"" optional:"" name:"url" help:"The URLs to shorten. With none, or -, they are read from standard input, one a line."`
+	Alias  *string  `short:"a" placeholder:"NAME" help:"A name of your choice instead of a generated code."`
+	Domain string   `short:"d" placeholder:"HOST" help:"The short domain, if not the default one."`
+	Reuse  bool     `help:"Print the existing link to that target, if one has these options, instead of making another."`
+	linkOptions
+	sessionFlags
 }
 
 func (*addCommand) Help() string {
-	return `Examples:
-
-    hop add https://example.com/long
-    hop add example.com/menu.pdf --alias menu --expires 30d`
+	return "With many URLs, each line that is not blank gets one line of output, in order. That of a refused URL is empty.\n\n" + examples(
+		"hop add https://example.com/long",
+		"hop add example.com/menu.pdf --alias menu --expires 30d",
+		"hop add --tag spring --reuse < urls.txt > short.txt")
 }
 
-func (c *addCommand) Run(ctx context.Context, out io.Writer) error {
-	// JSON would replace the broken bytes, and the link would lead elsewhere.
-	if !utf8.ValidString(c.URL) {
-		return errors.New("the URL is not valid UTF-8; check your terminal's encoding")
-	}
-	server, err := c.connect()
-	if err != nil {
-		return err
-	}
-	body, err := json.Marshal(manage.NewLink{
-		URL: c.URL, Alias: c.Alias, Title: c.Title, Tags: c.Tag,
-		StartsAt: c.Starts.time, ExpiresAt: c.Expires.time, RedirectStatus: c.Status,
-	})
-	if err != nil {
-		return err
-	}
-	created, err := call[manage.Link](ctx, server, http.MethodPost, "/v1/links", body)
-	if err != nil {
-		return err
-	}
-	if c.JSON {
-		return printJSON(out, created)
-	}
-	_, err = fmt.Fprintln(out, printable(created.ShortURL))
-	return err
-}
-
-// moment is a time as people type it. Without a zone it is local time.
-type moment struct{ time *time.Time }
-
-func (m *moment) UnmarshalText(raw []byte) error {
-	text := string(raw)
-	if d, err := str2duration.ParseDuration(text); err == nil {
-		m.time = new(time.Now().Add(d))
-		return nil
-	}
-	for _, layout := range []string{time.RFC3339, time.DateOnly, time.DateTime, "2006-01-02 15:04", "2006-01-02T15:04"} {
-		if t, err := time.ParseInLocation(layout, text, time.Local); err == nil {
-			m.time = &t
-			return nil
+func (c *addCommand) Validate() error {
+	if len(c.URLs) == 0 {
+		if input, err := os.Stdin.Stat(); err != nil || input.Mode()&os.ModeCharDevice != 0 {
+			return errors.New("give a URL, or send URLs to standard input")
 		}
+		c.URLs = []string{"-"}
 	}
-	return fmt.Errorf("%q is not a time; write 2030-06-01, 2030-06-01T09:00:00Z, 12h or 30d", text)
+	switch several, piped := len(c.URLs) > 1, slices.Contains(c.URLs, "-"); {
+	case several && piped:
+		return errors.New("give URLs as arguments or on standard input, not both")
+	case (several || piped) && c.Alias != nil:
+		return errors.New("--alias names one link; give its URL as the only argument")
+	}
+	return nil
+}
+
+func (c *addCommand) Run(ctx context.Context, s *session) error {
+	l := c.newLink()
+	l.Alias, l.Domain, l.Reuse = c.Alias, c.Domain, c.Reuse
+	switch {
+	case c.URLs[0] == "-":
+		return bulk{s, l, "line"}.run(ctx, readLines(os.Stdin))
+	case len(c.URLs) > 1:
+		return bulk{s, l, "URL"}.run(ctx, asLines(c.URLs))
+	}
+	l.URL = c.URLs[0]
+	created, err := call[manage.Link](ctx, s.client, request{method: http.MethodPost, path: "/v1/links", body: l, idempotencyKey: rand.Text()})
+	if err != nil {
+		return err
+	}
+	return s.result(created.ShortURL, created)
 }

@@ -4,6 +4,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -11,7 +12,7 @@ import (
 	"runtime/debug"
 	"strings"
 	"syscall"
-	"unicode"
+	"unicode/utf8"
 
 	"github.com/alecthomas/kong"
 
@@ -19,17 +20,23 @@ import (
 	"hop/internal/server"
 )
 
-// Exit statuses.
-const (
-	exitFailed = 1
-	exitUsage  = 2
-)
-
 type commands struct {
-	Serve   serveCommand   `cmd:"" help:"Run the server."`
-	Add     addCommand     `cmd:"" help:"Shorten a URL and print the short link."`
-	Stats   statsCommand   `cmd:"" help:"Show the clicks of a link, or of all links."`
-	Version versionCommand `cmd:"" help:"Print hop's version."`
+	Serve      serveCommand      `cmd:"" help:"Run the server."`
+	Add        addCommand        `cmd:"" help:"Shorten URLs and print their short links."`
+	Ls         lsCommand         `cmd:"" help:"List or search links."`
+	Show       showCommand       `cmd:"" help:"Show a link, and who changed it."`
+	Edit       editCommand       `cmd:"" help:"Change a link's target or options."`
+	Disable    disableCommand    `cmd:"" help:"Switch links off."`
+	Enable     enableCommand     `cmd:"" help:"Switch links on again."`
+	Rm         rmCommand         `cmd:"" help:"Delete links for good."`
+	Stats      statsCommand      `cmd:"" help:"Show the clicks of a link, a tag, a domain or all links."`
+	Tag        tagCommands       `cmd:"" help:"List, rename and remove tags."`
+	Key        keyCommands       `cmd:"" help:"Make, list and revoke API keys."`
+	Domain     domainCommands    `cmd:"" help:"Add, list, change and remove short domains."`
+	Workspace  workspaceCommands `cmd:"" help:"Make, list and rename workspaces."`
+	Completion completionCommand `cmd:"" help:"Print the completion script for bash, zsh or fish."`
+	Complete   completeCommand   `cmd:"" name:"__complete" hidden:""`
+	Version    versionCommand    `cmd:"" help:"Print hop's version."`
 }
 
 // Main runs the process's command line and returns its exit status.
@@ -45,25 +52,50 @@ func Main() int {
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
 
+	err := run(ctx, os.Args[1:])
+	if err != nil {
+		warn("%v", err)
+	}
+	return exitStatus(err)
+}
+
+func run(ctx context.Context, args []string) error {
 	parser := kong.Must(&commands{},
 		kong.Name("hop"), kong.Description("hop turns long URLs into short links that work for good."),
 		kong.Vars{"data": string(datadir.Default())},
 		kong.BindTo(ctx, (*context.Context)(nil)), kong.BindTo(os.Stdout, (*io.Writer)(nil)),
-		kong.PostBuild(nameVariables), kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
-	args := os.Args[1:]
+		kong.PostBuild(nameVariables), kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}))
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
+	// The parser would replace broken bytes, and a link would lead elsewhere.
+	if !utf8.ValidString(strings.Join(args, " ")) {
+		return failf(exitUsage, "the command line is not valid UTF-8; check your terminal's encoding")
+	}
 	command, err := parser.Parse(args)
 	if err != nil {
-		fmt.Fprintf(os.Stderr, "hop: %s; see hop --help\n", printable(err.Error()))
-		return exitUsage
+		name := "hop"
+		if e, ok := errors.AsType[*kong.ParseError](err); ok && e.Context.Selected() != nil {
+			name = e.Context.Selected().FullPath()
+		}
+		return failf(exitUsage, "%w; see %s --help", err, name)
 	}
-	if err := command.Run(); err != nil {
-		fmt.Fprintf(os.Stderr, "hop: %s\n", printable(err.Error()))
-		return exitFailed
+	// A command gets a session if it, or its group, embeds sessionFlags.
+	for node := command.Selected(); node != nil; node = node.Parent {
+		if flags, ok := node.Target.Addr().Interface().(opener); ok {
+			s, err := flags.open(ctx)
+			if err != nil {
+				return err
+			}
+			command.Bind(s)
+		}
 	}
-	return 0
+	return command.Run()
+}
+
+// examples lays out command lines for a command's help.
+func examples(lines ...string) string {
+	return "Examples:\n\n    " + strings.Join(lines, "\n    ")
 }
 
 // nameVariables gives each of the server's flags its environment variable.
@@ -79,20 +111,11 @@ func nameVariables(parser *kong.Kong) error {
 	return nil
 }
 
-// printable keeps text from steering the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
-}
-
 type serveCommand struct{ server.Settings }
 
 func (*serveCommand) Help() string {
-	return "HOP_ADMIN_KEY sets the administrator's API key. Without it, the first start makes one and keeps it in the data folder."
+	return "HOP_ADMIN_KEY sets the administrator's API key. Without it, the first start makes one and keeps it in the data folder.\n\n" +
+		examples("hop serve", "hop serve --listen :8080 --base-url https://go.example.com")
 }
 
 func (c *serveCommand) Run(ctx context.Context, out io.Writer) error {

@@ -2,10 +2,9 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
-	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -19,45 +18,45 @@ import (
 
 type statsCommand struct {
 	Link     string `arg:"" optional:"" help:"A code or a whole short URL. Without one, all links."`
+	Tag      string `short:"t" placeholder:"TAG" help:"Only the links that have this tag now."`
+	Domain   string `short:"d" placeholder:"HOST" help:"The code's short domain. Without a code, only the links on this domain."`
 	From     string `placeholder:"WHEN" help:"The first day, such as 2030-06-01, or an RFC 3339 time."`
 	To       string `placeholder:"WHEN" help:"The last day, or an RFC 3339 time."`
 	Interval string `default:"day" enum:"minute,hour,day" help:"What a column of the chart covers: minute, hour or day."`
 	TZ       string `default:"UTC" help:"The time zone, such as Europe/Paris."`
-	JSON     bool   `help:"Print everything as JSON."`
-	connection
+	sessionFlags
 }
 
 func (*statsCommand) Help() string {
-	return `Examples:
-
-    hop stats menu
-    hop stats https://go.example.com/menu --interval hour --tz Europe/Paris`
+	return examples(
+		"hop stats menu",
+		"hop stats https://go.example.com/menu --interval hour --tz Europe/Paris",
+		"hop stats --tag spring --from 2030-03-01 --to 2030-05-31")
 }
 
-func (c *statsCommand) Run(ctx context.Context, out io.Writer) error {
-	server, err := c.connect()
-	if err != nil {
-		return err
+func (c *statsCommand) Validate() error {
+	if c.Link != "" && c.Tag != "" {
+		return errors.New("give a link or --tag, not both")
 	}
-	path, query := "/v1/stats", url.Values{"from": {c.From}, "to": {c.To}, "interval": {c.Interval}, "tz": {c.TZ}}
+	return nil
+}
+
+func (c *statsCommand) Run(ctx context.Context, s *session) error {
+	r := request{path: "/v1/stats", query: params{"tag": c.Tag, "domain": c.Domain, "from": c.From, "to": c.To, "interval": c.Interval, "tz": c.TZ}}
 	if c.Link != "" {
-		path = linkPath(c.Link) + "/stats"
+		r.path = pathOf("links", c.Link, "stats")
 	}
-	stats, err := call[manage.Overview](ctx, server, http.MethodGet, path+"?"+query.Encode(), nil)
+	stats, err := call[manage.Overview](ctx, s.client, r)
 	switch {
 	case err != nil:
 		return err
-	case !c.JSON:
-		return printStats(out, stats)
+	case !s.json:
+		return printStats(s.out, stats)
 	case c.Link != "":
-		return printJSON(out, stats.Stats)
+		return s.printJSON(stats.Stats)
 	}
-	return printJSON(out, stats)
+	return s.printJSON(stats)
 }
-
-// linkPath returns the API's path for a code or a short URL. The server takes
-// the latter apart, because only it knows its base URL.
-func linkPath(link string) string { return "/v1/links/" + url.PathEscape(link) }
 
 const (
 	chartHeight = 6

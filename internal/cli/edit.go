@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"reflect"
+	"slices"
+
+	"hop/internal/link"
+	"hop/internal/manage"
+)
+
+var errNoChange = errors.New("give a flag that says what to change")
+
+type editCommand struct {
+	Link string  `arg:"" help:"A code or a whole short URL."`
+	URL  *string `placeholder:"URL" help:"The new target."`
+	linkOptions
+	Untag []string `placeholder:"TAG" help:"Take a tag off; may be repeated."`
+	Clear []string `enum:"title,tags,starts,expires,status" placeholder:"FIELD" help:"Empty a field: ${enum}. May be repeated."`
+	domainFlag
+	sessionFlags
+}
+
+func (*editCommand) Help() string {
+	return examples(
+		"hop edit menu --url https://example.com/menu-2.pdf",
+		"hop edit menu --tag summer --untag spring",
+		"hop edit menu --clear expires",
+		"hop edit menu --clear tags --tag archive")
+}
+
+func (c *editCommand) Validate() error {
+	if c.URL == nil && c.Untag == nil && reflect.ValueOf(c.patch(c.Clear)).IsZero() {
+		return errNoChange
+	}
+	return nil
+}
+
+func (c *editCommand) Run(ctx context.Context, s *session) error {
+	p := c.patch(c.Clear)
+	p.URL = field(c.URL, false)
+	if (c.Tag != nil || c.Untag != nil) && !slices.Contains(c.Clear, "tags") {
+		// A patch replaces all tags, so those that stay have to be read first.
+		old, err := call[manage.Link](ctx, s.client, c.about(c.Link))
+		if err != nil {
+			return err
+		}
+		unwanted, err := link.ParseTags(c.Untag)
+		if err != nil {
+			return err
+		}
+		kept := slices.DeleteFunc(old.Tags, func(tag string) bool { return slices.Contains(unwanted, tag) })
+		p.Tags = manage.Set(append(kept, c.Tag...))
+	}
+	l, err := s.edit(ctx, c.about(c.Link), p)
+	if err != nil {
+		return err
+	}
+	return s.printLink(l)
+}
+
+func (c *client) edit(ctx context.Context, r request, p manage.Patch) (*manage.Link, error) {
+	r.method, r.body = http.MethodPatch, p
+	return call[*manage.Link](ctx, c, r)
+}
+
+// severalLinks is the command line of a command that does one thing to each link.
+type severalLinks struct {
+	Links []string `arg:"" name:"link" help:"Codes or whole short URLs."`
+	domainFlag
+	sessionFlags
+}
+
+func (c *severalLinks) setDisabled(ctx context.Context, s *session, disabled bool) error {
+	return each(ctx, c.Links, func(name string) error {
+		l, err := s.edit(ctx, c.about(name), manage.Patch{Disabled: manage.Set(disabled)})
+		if err != nil {
+			return err
+		}
+		return s.result(l.ShortURL+" is "+string(l.State), l)
+	})
+}
+
+type disableCommand struct{ severalLinks }
+
+func (*disableCommand) Help() string {
+	return "A disabled link answers 410, and keeps its target and statistics.\n\n" + examples("hop disable menu https://go.example.com/offer")
+}
+
+func (c *disableCommand) Run(ctx context.Context, s *session) error {
+	return c.setDisabled(ctx, s, true)
+}
+
+type enableCommand struct{ severalLinks }
+
+func (*enableCommand) Help() string { return examples("hop enable menu") }
+
+func (c *enableCommand) Run(ctx context.Context, s *session) error {
+	return c.setDisabled(ctx, s, false)
+}
+
+type rmCommand struct{ severalLinks }
+
+func (*rmCommand) Help() string {
+	return "This cannot be undone: the name stays taken and answers 410. To switch a link off for a while, use hop disable.\n\n" +
+		examples("hop rm menu https://go.example.com/offer")
+}
+
+func (c *rmCommand) Run(ctx context.Context, s *session) error {
+	return s.removeEach(ctx, c.Links, "deleted", c.about)
+}

@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+	"unicode"
+
+	"golang.org/x/term"
+)
+
+// printer writes results, for people or as JSON.
+type printer struct {
+	out  io.Writer
+	json bool
+	// width is the terminal's, or zero if out is not one.
+	width int
+}
+
+func newPrinter(out *os.File, json bool) printer {
+	width, _, _ := term.GetSize(int(out.Fd()))
+	return printer{out, json, max(width, 0)}
+}
+
+// result prints one line: text for people, or value as JSON.
+func (p printer) result(text string, value any) error {
+	if p.json {
+		return p.encode(value, "")
+	}
+	_, err := fmt.Fprintln(p.out, printable(text))
+	return err
+}
+
+// done tells people of a success that has no value to show.
+func (p printer) done(text string) error {
+	if p.json {
+		return nil
+	}
+	return p.result(text, nil)
+}
+
+// printJSON prints a value that stands alone.
+func (p printer) printJSON(value any) error { return p.encode(value, "  ") }
+
+func (p printer) encode(value any, indent string) error {
+	var data bytes.Buffer
+	encoder := json.NewEncoder(&data)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", indent)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	// The encoder escapes only those controls that come before the space.
+	escaped := make([]byte, 0, data.Len())
+	for _, r := range data.String() {
+		if r > '~' && steers(r) {
+			escaped = fmt.Appendf(escaped, `\u%04x`, r)
+		} else {
+			escaped = append(escaped, string(r)...)
+		}
+	}
+	_, err := p.out.Write(escaped)
+	return err
+}
+
+// printable keeps text from steering the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if steers(r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}
+
+func steers(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
+
+// localTime is empty for nil.
+func localTime(t *time.Time, layout string) string {
+	if t == nil {
+		return ""
+	}
+	return t.Local().Format(layout)
+}
+
+// exactTime is the layout for a time whose hour matters.
+const exactTime = time.DateTime + " MST"
