@@ -27,21 +27,23 @@ func TestAddReachesAServerByURLAndKey(t *testing.T) {
 	t.Parallel()
 	s := Start(t, Config{})
 	equal(t, "the output", Run(t, Env{"HOP_URL=" + s.URL, "HOP_KEY=" + s.Key}, "add", page, "-a", "abc").OK(t), s.URL+"/abc")
-	Run(t, Env{"HOP_URL=" + s.URL, "HOP_KEY=wrong"}, "add", page).WantFailure(t, 1, "key is not valid")
+	Run(t, Env{"HOP_URL=" + s.URL, "HOP_KEY=wrong"}, "add", page).WantFailure(t, 4, "key is not valid")
 	// The local key is never sent to a server that was named by URL.
-	Run(t, Env{"HOP_URL=" + s.URL, "HOP_DATA=" + s.Data}, "add", page).WantFailure(t, 1, "set HOP_KEY")
+	Run(t, Env{"HOP_URL=" + s.URL, "HOP_DATA=" + s.Data}, "add", page).WantFailure(t, 4, "set HOP_KEY")
 }
 
 func TestAddExplainsFailures(t *testing.T) {
 	t.Parallel()
 	s := Start(t, Config{})
 	s.Create(t, NewLink{URL: page, Alias: "abc"})
-	s.CLI(t, "add", page, "--alias", "ABC").WantFailure(t, 1, "is taken")
+	s.CLI(t, "add", page, "--alias", "ABC").WantFailure(t, 5, "is taken")
 	s.CLI(t, "add", "hello world").WantFailure(t, 1, "not a URL")
 	s.CLI(t, "add", page, "--expires", "soon").WantFailure(t, 2, "not a time")
 	s.CLI(t, "add").WantFailure(t, 2, "--help")
+	s.CLI(t, "add", page, otherPage, "--alias", "both").WantFailure(t, 2, "names one link")
+	s.CLI(t, "add", page, "--title", "caf\xe9").WantFailure(t, 2, "UTF-8")
 	s.Kill(t)
-	s.CLI(t, "add", page).WantFailure(t, 1, "hop serve")
+	s.CLI(t, "add", page).WantFailure(t, 6, "hop serve")
 }
 
 func TestVersion(t *testing.T) {

@@ -197,6 +197,6 @@ func TestStatsCommand(t *testing.T) {
 	}
 	contains(t, "the output for all links", words("stats"), "Links 1,200 menu")
 	equal(t, "clicks in JSON", decode[Stats](t, s.CLI(t, "stats", "menu", "--json").OK(t)).Clicks, 1200)
-	s.CLI(t, "stats", "nothing").WantFailure(t, 1, "there is no link")
+	s.CLI(t, "stats", "nothing").WantFailure(t, 3, "there is no link")
 	s.CLI(t, "stats", "menu", "--tz", "Paris").WantFailure(t, 1, "not a time zone")
 }

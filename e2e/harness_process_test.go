@@ -3,6 +3,7 @@ package e2e
 import (
 	"bytes"
 	"context"
+	"io"
 	"os"
 	"os/exec"
 	"regexp"
@@ -48,10 +49,16 @@ var fault = regexp.MustCompile(`WARNING: DATA RACE|panic: |fatal error: `)
 // or a panic in its standard error then fails the test.
 func spawn(t *testing.T, env Env, args ...string) *process {
 	t.Helper()
+	return spawnReading(t, nil, env, args...)
+}
+
+// spawnReading is spawn with a standard input.
+func spawnReading(t *testing.T, stdin io.Reader, env Env, args ...string) *process {
+	t.Helper()
 	noteSources()
 	ctx, kill := context.WithCancel(context.Background())
 	p := &process{cmd: exec.CommandContext(ctx, binary, args...), exited: make(chan struct{})}
-	p.cmd.Stdout, p.cmd.Stderr = &p.stdout, &p.stderr
+	p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = stdin, &p.stdout, &p.stderr
 	inherited := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "HOP_") })
 	// The user's own data folder is out of reach, and the race detector does not
 	// sleep for a second at each exit.
@@ -105,7 +112,12 @@ type Result struct {
 // Run runs a command of the binary to its end.
 func Run(t *testing.T, env Env, args ...string) Result {
 	t.Helper()
-	p := spawn(t, env, args...)
+	return spawn(t, env, args...).result(t)
+}
+
+// result waits for the end of a command.
+func (p *process) result(t *testing.T) Result {
+	t.Helper()
 	status := p.wait(t)
 	return Result{p.stdout.String(), p.stderr.String(), status}
 }
