@@ -14,11 +14,13 @@ import (
 type NewLink struct {
 	URL            string    `json:"url"`
 	Alias          string    `json:"alias,omitzero"`
+	Domain         string    `json:"domain,omitzero"`
 	Title          string    `json:"title,omitzero"`
 	Tags           []string  `json:"tags,omitzero"`
 	StartsAt       time.Time `json:"startsAt,omitzero"`
 	ExpiresAt      time.Time `json:"expiresAt,omitzero"`
 	RedirectStatus int       `json:"redirectStatus,omitzero"`
+	Reuse          bool      `json:"reuse,omitzero"`
 
 	IdempotencyKey string `json:"-"`
 }
@@ -27,6 +29,7 @@ type NewLink struct {
 type Patch struct {
 	URL            string    `json:"url,omitzero"`
 	Title          string    `json:"title,omitzero"`
+	Tags           []string  `json:"tags,omitzero"`
 	ExpiresAt      time.Time `json:"expiresAt,omitzero"`
 	RedirectStatus int       `json:"redirectStatus,omitzero"`
 	Disabled       *bool     `json:"disabled,omitzero"`
@@ -48,6 +51,8 @@ type Link struct {
 	State          string    `json:"state"`
 	CreatedAt      time.Time `json:"createdAt"`
 	UpdatedAt      time.Time `json:"updatedAt"`
+	Clicks         int       `json:"clicks"`
+	Reused         bool      `json:"reused"`
 }
 
 // Targets for tests to which any will do.

@@ -32,6 +32,12 @@ func TestMain(m *testing.M) {
 	}
 }
 
+// raceDetector reports whether the tests, and so the binary, are built with it.
+func raceDetector() bool {
+	info, _ := debug.ReadBuildInfo()
+	return info != nil && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
 func buildAndRun(m *testing.M) error {
 	dir, err := os.MkdirTemp("", "hop-e2e-")
 	if err != nil {
@@ -41,9 +47,7 @@ func buildAndRun(m *testing.M) error {
 	if binary = filepath.Join(dir, "hop"); runtime.GOOS == "windows" {
 		binary += ".exe"
 	}
-	info, _ := debug.ReadBuildInfo()
-	race := info != nil && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	build := exec.CommandContext(context.Background(), "go", "build", "-buildvcs=false", "-race="+strconv.FormatBool(race), "-o", binary, "hop/cmd/hop")
+	build := exec.CommandContext(context.Background(), "go", "build", "-buildvcs=false", "-race="+strconv.FormatBool(raceDetector()), "-o", binary, "hop/cmd/hop")
 	if output, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("building hop: %w\n%s", err, output)
 	}
