@@ -1,6 +1,8 @@
 package search
 
 import (
+	"cmp"
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -11,13 +13,26 @@ import (
 	"hop/internal/link"
 )
 
-// maxWord is where a word is cut, in bytes.
-const maxWord = 64
+const (
+	// maxWord is where a word is cut, in bytes.
+	maxWord = 64
+	// maxLabel is the longest label of a host. Decoding takes time by the square of the length.
+	maxLabel = 63
+)
+
+var punycode = regexp.MustCompile(`xn--[a-z0-9-]+`)
+
+// signs would become letters of the word before them.
+var signs = strings.NewReplacer("™", " ™ ", "℠", " ℠ ")
+
+// stroked has the letters whose accent Unicode does not take apart.
+var stroked = map[rune]rune{'đ': 'd', 'ħ': 'h', 'ł': 'l', 'ø': 'o'}
 
 // unspaced has the scripts that are written without spaces. Each of their
 // characters is a word, so that a phrase finds any part of a text.
 var unspaced = []*unicode.RangeTable{
 	unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar, unicode.So,
+	{R16: []unicode.Range16{{Lo: 'ー', Hi: 'ー', Stride: 1}}}, // both kana have it, so it is in neither's table
 }
 
 // appendText appends all that a search looks at. Each word follows a space, and
@@ -34,18 +49,16 @@ func appendText(text []byte, l *link.Link) []byte {
 
 // readable undoes the percent-escapes and the punycode of a URL.
 func readable(url string) string {
-	for at := 0; ; {
-		i := strings.Index(url[at:], "xn--")
-		if i < 0 {
-			break
-		}
-		at += i
-		rest := strings.TrimLeft(url[at:], "abcdefghijklmnopqrstuvwxyz0123456789-")
-		label := url[at : len(url)-len(rest)]
-		if decoded, err := idna.Punycode.ToUnicode(label); err == nil {
-			label = decoded
-		}
-		url, at = url[:at]+label+rest, at+len(label)
+	if strings.Contains(url, "xn--") {
+		url = punycode.ReplaceAllStringFunc(url, func(label string) string {
+			if len(label) > maxLabel {
+				return label
+			}
+			if decoded, err := idna.Punycode.ToUnicode(label); err == nil {
+				return decoded
+			}
+			return label
+		})
 	}
 	if !strings.Contains(url, "%") {
 		return url
@@ -58,12 +71,16 @@ func readable(url string) string {
 func appendWords(text []byte, field string) []byte {
 	for i := range len(field) {
 		if field[i] >= utf8.RuneSelf {
-			field = link.Fold(norm.NFKC.String(field))
+			field = link.Fold(norm.NFKC.String(signs.Replace(field)))
 			break
 		}
 	}
-	length := 0 // of the current word
+	length := 0    // of the current word
+	latin := false // whether that ends with a Latin letter
 	for _, r := range field {
+		if length > 0 && latin && r >= utf8.RuneSelf && unicode.Is(unicode.Mn, r) {
+			continue
+		}
 		alone := false
 		switch {
 		case 'a' <= r && r <= 'z', '0' <= r && r <= '9':
@@ -74,6 +91,7 @@ func appendWords(text []byte, field string) []byte {
 			continue
 		case unicode.Is(unicode.Latin, r):
 			r, _ = utf8.DecodeRuneInString(norm.NFD.String(string(r)))
+			r = cmp.Or(stroked[r], r)
 		case unicode.In(r, unspaced...):
 			alone, length = true, 0
 		case !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark):
@@ -86,7 +104,7 @@ func appendWords(text []byte, field string) []byte {
 		if length += utf8.RuneLen(r); length <= maxWord {
 			text = utf8.AppendRune(text, r)
 		}
-		if alone {
+		if latin = 'a' <= r && r <= 'z'; alone {
 			length = 0
 		}
 	}
