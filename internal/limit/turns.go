@@ -41,7 +41,7 @@ func (t *Turns) Do(client link.ID, n int, write func() error) (err error) {
 	weight, held := int64(min(max(n, minWeight), share)), false
 	defer func() {
 		// Those who wait must hear of a failure before they get the room.
-		if t.leave(client, l, healthy, err); held {
+		if t.leave(healthy, client, l, err); held {
 			l.room.Release(weight)
 		}
 	}()
@@ -75,7 +75,7 @@ func (t *Turns) join(client link.ID) (*line, context.Context) {
 	return l, l.healthy
 }
 
-func (t *Turns) leave(client link.ID, l *line, healthy context.Context, err error) {
+func (t *Turns) leave(healthy context.Context, client link.ID, l *line, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if l.healthy == healthy && link.KindOf(err) == link.Unavailable {

@@ -81,13 +81,19 @@ func (s *Service) CreateAll(ctx context.Context, actor Actor, requests []NewLink
 // create reports whether any request got a link. It returns neither results nor
 // an error if the idempotency key is in use.
 func (s *Service) create(ctx context.Context, actor Actor, requests []NewLink, once *store.Once) (results []Result, made bool, err error) {
-	guard := loopGuard{Service: s}
+	if err := s.refreshDomainsFor(ctx, actor, requests); err != nil {
+		return nil, false, err
+	}
+	guard, claimed := loopGuard{Service: s}, aliasClaims{}
 	defer guard.release()
 	results = make([]Result, len(requests))
 	creation := &store.Creation{Links: make([]*link.Link, len(requests)), Reuse: make([]bool, len(requests)), Once: once, Recode: s.codeInHand}
 	var valid int64
 	for i, request := range requests {
 		l, err := s.draft(ctx, actor, request, &guard)
+		if err == nil && l.Alias {
+			err = claimed.add(l, request.Reuse)
+		}
 		switch kind := link.KindOf(err); {
 		case err == nil:
 			creation.Links[i], creation.Reuse[i] = l, request.Reuse
@@ -104,8 +110,12 @@ func (s *Service) create(ctx context.Context, actor Actor, requests []NewLink, o
 	if err := s.admit(ctx, actor, valid); err != nil {
 		return nil, false, err
 	}
-	if err := s.Store.Create(ctx, creation); err != nil || creation.Repeat {
+	if err := s.Store.Create(ctx, creation); err != nil {
 		return nil, false, err
+	}
+	if creation.Repeat {
+		s.refund(ctx, actor, valid)
+		return nil, false, nil
 	}
 	reused := make([]bool, len(requests))
 	for i, l := range creation.Results {
@@ -145,6 +155,20 @@ func (s *Service) fill(ctx context.Context, results []Result, links []*link.Link
 	return s.addClicks(ctx, visited, views)
 }
 
+// aliasClaims has the aliases that a batch asks for with reuse. The store takes
+// those links last, but an alias goes to the first to ask, and the loop check
+// relies on that.
+type aliasClaims map[link.Key]bool
+
+func (c aliasClaims) add(l *link.Link, reuse bool) error {
+	if reuse {
+		c[l.Key()] = true
+	} else if len(c) > 0 && c[l.Key()] {
+		return taken(l.Name)
+	}
+	return nil
+}
+
 func taken(alias string) error {
 	return link.Errorf(link.Taken, "alias", "%q is taken, in this or another letter case, and names are never reused; choose another alias", alias)
 }
@@ -158,7 +182,7 @@ func (s *Service) draft(ctx context.Context, actor Actor, request NewLink, guard
 		StartsAt: Set(request.StartsAt), ExpiresAt: Set(request.ExpiresAt), RedirectStatus: Set(request.RedirectStatus),
 	})
 	if err == nil {
-		l.Domain, err = s.openDomain(ctx, actor, request.Domain)
+		l.Domain, err = s.openDomain(actor, request.Domain)
 	}
 	if l.Alias = request.Alias != nil; err == nil && l.Alias {
 		l.Name, err = link.ParseAlias(*request.Alias)
@@ -178,12 +202,23 @@ func (s *Service) draft(ctx context.Context, actor Actor, request NewLink, guard
 	return l, err
 }
 
+// refreshDomainsFor reads the domains again, once, if a request would be refused
+// for its domain. Another node may have just opened it to the actor.
+func (s *Service) refreshDomainsFor(ctx context.Context, actor Actor, requests []NewLink) error {
+	for i := range requests {
+		if d := s.knownDomain(requests[i].Domain); d == nil || !d.OpenTo(actor.Workspace) {
+			return s.Domains.Refresh(ctx)
+		}
+	}
+	return nil
+}
+
 // openDomain returns a domain on which the actor can make links.
-func (s *Service) openDomain(ctx context.Context, actor Actor, host string) (link.ID, error) {
-	d, err := s.domain(ctx, host)
+func (s *Service) openDomain(actor Actor, host string) (link.ID, error) {
+	d := s.knownDomain(host)
 	switch {
-	case err != nil:
-		return 0, err
+	case d == nil:
+		return 0, noDomain(link.Invalid, host)
 	case d.Removed:
 		return 0, link.Errorf(link.Invalid, "domain", "%s has been removed; choose another domain", d.Host)
 	case !d.OpenTo(actor.Workspace):

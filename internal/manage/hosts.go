@@ -30,23 +30,28 @@ func noDomain(kind link.Kind, host string) error {
 	return link.Errorf(kind, "domain", "%.200q is not a short domain here; list the domains, or leave it out to use the default one", host)
 }
 
-// domain returns the domain with a host, removed or not, or the default one for none.
-func (s *Service) domain(ctx context.Context, typed string) (*link.Domain, error) {
+// knownDomain returns the domain with a host, removed or not, or the default one
+// for none. It is nil if this node has not heard of it.
+func (s *Service) knownDomain(typed string) *link.Domain {
 	domains := s.Domains.Latest()
 	if typed == "" {
-		return domains.Default(), nil
+		return domains.Default()
 	}
 	if d := domains.Named(typed); d != nil {
+		return d
+	}
+	return domains.Named(hostOf(typed))
+}
+
+// domain is knownDomain, and also finds one that another node has just added.
+func (s *Service) domain(ctx context.Context, typed string) (*link.Domain, error) {
+	if d := s.knownDomain(typed); d != nil {
 		return d, nil
 	}
-	host := hostOf(typed)
-	if domains.Named(host) == nil {
-		// Another node may have just added it.
-		if err := s.Domains.Refresh(ctx); err != nil {
-			return nil, err
-		}
+	if err := s.Domains.Refresh(ctx); err != nil {
+		return nil, err
 	}
-	if d := s.Domains.Latest().Named(host); d != nil {
+	if d := s.knownDomain(typed); d != nil {
 		return d, nil
 	}
 	return nil, noDomain(link.Invalid, typed)

@@ -15,16 +15,27 @@ func (s *Service) admit(ctx context.Context, actor Actor, n int64) error {
 	if actor.Key == adminKeyID || n == 0 {
 		return nil
 	}
-	key, keyRate := "key:"+strconv.FormatInt(actor.Key, 10), s.rateOf(actor)
+	key, keyRate := actor.keyBucket(), s.rateOf(actor)
 	if err := s.take(ctx, key, "key", n, keyRate); err != nil {
 		return err
 	}
-	err := s.take(ctx, "address:"+limit.Network(actor.address).String(), "address", n, s.AddressRate)
+	err := s.take(ctx, actor.addressBucket(), "address", n, s.AddressRate)
 	if err != nil {
 		s.Rates.Take(ctx, key, -n, keyRate)
 	}
 	return err
 }
+
+// refund undoes admit for a retry, whose links were counted when they were made.
+func (s *Service) refund(ctx context.Context, actor Actor, n int64) {
+	if actor.Key != adminKeyID {
+		s.Rates.Take(ctx, actor.keyBucket(), -n, s.rateOf(actor))
+		s.Rates.Take(ctx, actor.addressBucket(), -n, s.AddressRate)
+	}
+}
+
+func (a Actor) keyBucket() string     { return "key:" + strconv.FormatInt(a.Key, 10) }
+func (a Actor) addressBucket() string { return "address:" + limit.Network(a.address).String() }
 
 // rateOf returns an actor's creates a minute, or zero for no limit.
 func (s *Service) rateOf(actor Actor) int64 {

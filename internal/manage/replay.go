@@ -66,11 +66,10 @@ func (s *Service) replay(ctx context.Context, actor Actor, requests []NewLink, o
 	for i, l := range links {
 		switch {
 		case l == nil || l.Workspace != actor.Workspace:
-			draft, refusal := s.draft(ctx, actor, requests[i], &guard)
-			if refusal == nil && draft.Alias {
-				refusal = taken(draft.Name)
+			links[i], results[i].Err = nil, s.refuseAgain(ctx, actor, requests[i], &guard)
+			if kind := link.KindOf(results[i].Err); kind == link.Unavailable || kind == "" {
+				return nil, results[i].Err
 			}
-			links[i], results[i].Err = nil, cmp.Or(refusal, errRefusedBefore)
 		case l.Deleted:
 			links[i], results[i].Err = nil, deleted(l)
 		}
@@ -78,4 +77,16 @@ func (s *Service) replay(ctx context.Context, actor Actor, requests []NewLink, o
 	return results, s.fill(ctx, results, links, receipt.Reused, slices.Repeat([]bool{true}, len(links)))
 }
 
-var errRefusedBefore = link.Errorf(link.Invalid, "", "this link was refused when the batch was first sent; send it again with a new idempotency key")
+// refuseAgain returns why a link of a batch was refused. A receipt does not keep the reason.
+func (s *Service) refuseAgain(ctx context.Context, actor Actor, request NewLink, guard *loopGuard) error {
+	draft, err := s.draft(ctx, actor, request, guard)
+	if err != nil {
+		return err
+	}
+	if draft.Alias {
+		if inUse, err := s.Store.InUse(ctx, draft.Key()); inUse || err != nil {
+			return cmp.Or(err, taken(draft.Name))
+		}
+	}
+	return link.Errorf(link.Invalid, "", "this link was refused when the batch was first sent; send it again with a new idempotency key")
+}

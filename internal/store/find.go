@@ -116,19 +116,38 @@ func (s *Store) Tagged(ctx context.Context, filter search.Filter, visit func(id,
 	})
 }
 
-// twins returns, for each new link, the oldest link that can stand in for it, or nil.
+// twinCandidates bounds what the writer reads for one link, from each end of those that have its terms.
+const twinCandidates = 100
+
+// twins returns, for each new link, a link that can stand in for it, or nil. The
+// oldest is preferred. If many links only look alike, it also tries the newest,
+// among which is the one that the same request made before.
 func (t *tx) twins(ctx context.Context, links []pendingLink) ([]*link.Link, error) {
-	twins := make([]*link.Link, len(links))
-	return twins, t.queryEach(ctx, `SELECT `+linkColumns+` FROM `+t.index.from+` ORDER BY `+t.index.seq+` LIMIT 100`,
-		listsOf(links, func(p pendingLink) args { return args{t.index.match(strings.Fields(p.twinTerms), "")} }),
-		func(i int, r row) error {
+	twins, open := make([]*link.Link, len(links)), make([]int, len(links))
+	for i := range open {
+		open[i] = i
+	}
+	for _, order := range []string{"ASC", "DESC"} {
+		var crowded []int
+		misses := make([]int, len(open))
+		query := fmt.Sprintf(`SELECT %s FROM %s ORDER BY %s %s LIMIT %d`, linkColumns, t.index.from, t.index.seq, order, twinCandidates)
+		lists := listsOf(open, func(i int) args { return args{t.index.match(strings.Fields(links[i].twinTerms), "")} })
+		err := t.queryEach(ctx, query, lists, func(n int, r row) error {
+			i := open[n]
 			if twins[i] != nil {
 				return nil
 			}
 			l, err := scanLink(r)
 			if err == nil && search.IsTwin(l, links[i].link()) {
 				twins[i] = l
+			} else if misses[n]++; misses[n] == twinCandidates {
+				crowded = append(crowded, i)
 			}
 			return err
 		})
+		if open = crowded; err != nil || len(open) == 0 {
+			return twins, err
+		}
+	}
+	return twins, nil
 }

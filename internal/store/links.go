@@ -84,6 +84,12 @@ func (s *Store) Link(ctx context.Context, domain link.ID, name string) (*link.Li
 	return found[0], nil
 }
 
+// InUse reports whether any link has a key, which leaves no room for an alias.
+func (s *Store) InUse(ctx context.Context, key link.Key) (bool, error) {
+	ids, err := list(ctx, s.readers, `SELECT id`+byKey, func(id *link.ID) args { return args{id} }, keyArgs(key))
+	return len(ids) > 0, err
+}
+
 // Name is a spelling on a domain.
 type Name struct {
 	Domain link.ID

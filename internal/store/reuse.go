@@ -32,9 +32,15 @@ func (t *tx) lockTwins(ctx context.Context, links []pendingLink) error {
 // the first goes ahead, so that it can be the others' twin.
 func (t *tx) reuse(ctx context.Context, links []pendingLink) error {
 	var first, others []pendingLink
-	seen := map[[2]string]bool{}
+	// Terms cannot tell titles or aliases apart that have the same words.
+	type likeness struct{ terms, title, alias string }
+	seen := map[likeness]bool{}
 	for _, p := range links {
-		if kind := [2]string{p.twinTerms, p.link().Title}; seen[kind] {
+		kind := likeness{terms: p.twinTerms, title: p.link().Title}
+		if p.link().Alias {
+			kind.alias = p.key.Fold
+		}
+		if seen[kind] {
 			others = append(others, p)
 		} else {
 			first, seen[kind] = append(first, p), true
