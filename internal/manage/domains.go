@@ -128,6 +128,10 @@ func (s *Service) RemoveDomain(ctx context.Context, actor Actor, host string) er
 // changeDomain stores a domain as first prepare, and then p, leave it.
 func (s *Service) changeDomain(ctx context.Context, actor Actor, host string, p DomainPatch, prepare func(d *link.Domain, freshID link.ID) error) (*Domain, error) {
 	err := s.write(ctx, actor, 1, func(ctx context.Context) error {
+		// The checks for loops must know of other nodes' changes.
+		if err := s.Domains.Refresh(ctx); err != nil {
+			return err
+		}
 		patch, err := s.parseDomainPatch(ctx, host, p)
 		if err != nil {
 			return err
@@ -172,12 +176,36 @@ func (s *Service) parseDomainPatch(ctx context.Context, host string, p DomainPat
 	if err == nil {
 		want.NotFoundURL, err = s.parseFallback("notFoundUrl", p.NotFoundURL.Value, want.Base)
 	}
-	return func(d *link.Domain) {
+	apply = func(d *link.Domain) {
 		setIf(p.BaseURL.Set, &d.Base, want.Base)
 		setIf(p.Workspace.Set, &d.Workspace, want.Workspace)
 		setIf(p.RootURL.Set, &d.RootURL, want.RootURL)
 		setIf(p.NotFoundURL.Set, &d.NotFoundURL, want.NotFoundURL)
-	}, err
+	}
+	if err == nil && p.BaseURL.Set {
+		err = s.checkNewBase(want.Base, apply)
+	}
+	return apply, err
+}
+
+// checkNewBase is parseFallback from the other side: it refuses a base that holds
+// a place where a domain sends visitors. apply makes the change to base's own domain.
+func (s *Service) checkNewBase(base link.Base, apply func(*link.Domain)) error {
+	for _, d := range s.Domains.Latest().All {
+		if d.Host == base.Host {
+			d = new(*d)
+			apply(d)
+		}
+		for _, fallback := range []string{d.RootURL, d.NotFoundURL} {
+			if d.Removed || !strings.Contains(fallback, base.Host) {
+				continue
+			}
+			if target, _ := s.Schemes.ParseTarget(fallback); base.Holds(target) {
+				return link.Errorf(link.Invalid, "", "%s sends visitors to %.200s, which would be on a short domain and could send them round in a loop; change its rootUrl or notFoundUrl first", d.Host, fallback)
+			}
+		}
+	}
+	return nil
 }
 
 func setIf[T any](set bool, field *T, value T) {
