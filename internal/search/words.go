@@ -2,7 +2,6 @@ package search
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -19,8 +18,6 @@ const (
 	// maxLabel is the longest label of a host. Decoding takes time by the square of the length.
 	maxLabel = 63
 )
-
-var punycode = regexp.MustCompile(`xn--[a-z0-9-]+`)
 
 // signs would become letters of the word before them.
 var signs = strings.NewReplacer("™", " ™ ", "℠", " ℠ ")
@@ -50,20 +47,32 @@ func appendText(text []byte, l *link.Link) []byte {
 // readable undoes the percent-escapes and the punycode of a URL.
 func readable(url string) string {
 	if strings.Contains(url, "xn--") {
-		url = punycode.ReplaceAllStringFunc(url, func(label string) string {
-			if len(label) > maxLabel {
-				return label
-			}
-			if decoded, err := idna.Punycode.ToUnicode(label); err == nil {
-				return decoded
-			}
-			return label
-		})
+		url = decodeLabels(url)
 	}
 	if !strings.Contains(url, "%") {
 		return url
 	}
 	return strings.ToValidUTF8(string(link.AppendUnescaped(nil, []byte(url))), " ")
+}
+
+func decodeLabels(url string) string {
+	var done strings.Builder
+	for {
+		at := strings.Index(url, "xn--")
+		if at < 0 {
+			return done.String() + url
+		}
+		rest := strings.TrimLeft(url[at:], "abcdefghijklmnopqrstuvwxyz0123456789-")
+		label := url[at : len(url)-len(rest)]
+		if len(label) <= maxLabel {
+			if decoded, err := idna.Punycode.ToUnicode(label); err == nil {
+				label = decoded
+			}
+		}
+		done.WriteString(url[:at])
+		done.WriteString(label)
+		url = rest
+	}
 }
 
 // appendWords appends the runs of letters and digits in a field, in lower case
