@@ -12,7 +12,8 @@ import (
 
 func TestFloodOfBatchesLeavesOthersTheirTurn(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, s *Server) {
-		senders, size := 24, 1000
+		// In one queue, so many links would keep any other write past its deadline.
+		senders, size := 200, 1000
 		if raceDetector() {
 			senders, size = 8, 10 // it slows the database by far more than a write's deadline allows for
 		}
@@ -20,17 +21,20 @@ func TestFloodOfBatchesLeavesOthersTheirTurn(t *testing.T) {
 		other, _ := s.Tenant(t)
 		links := other.CreateAll(t, numbered(50)...)
 
-		// Each sender has one batch under way, which bounds what is left to wait for.
 		flooding, stop := context.WithTimeout(t.Context(), patience)
 		var flood sync.WaitGroup
-		defer flood.Wait()
-		defer stop()
+		defer func() {
+			stop()
+			s.Kill(t) // rather than wait for the batches that are under way
+			flood.Wait()
+		}()
 		var stored atomic.Int64
 		batch := flooder.BatchRequest("", numbered(size)...)
 		for range senders {
 			flood.Go(func() {
 				for flooding.Err() == nil {
 					switch r, err := s.Try(batch); {
+					case flooding.Err() != nil:
 					case r.Status == http.StatusOK:
 						stored.Add(1)
 					case err != nil || r.Header.Get("Retry-After") == "":
