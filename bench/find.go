@@ -89,7 +89,11 @@ func (b *bench) find(ctx context.Context, db database) (string, error) {
 func (b *bench) ask(ctx context.Context, hop *server, d dataset, links int) (timed [][]string, err error) {
 	turn := 0
 	everyTagged := func() int { turn++; return turn%tagged*(links/tagged) + 1 }
-	for _, pick := range []func() int{everyTagged, func() int { return zipf() * (links / million) }} {
+	popular := func() int {
+		i, spread := zipf(), links/million
+		return i*spread + i/10%spread
+	}
+	for _, pick := range []func() int{everyTagged, popular} {
 		w := workload{pick: pick, status: http.StatusFound}
 		before, err := hop.tally(ctx, w)
 		if err != nil {

@@ -7,7 +7,6 @@ import (
 	"reflect"
 	"slices"
 
-	"hop/internal/link"
 	"hop/internal/manage"
 )
 
@@ -41,18 +40,8 @@ func (c *editCommand) Validate() error {
 func (c *editCommand) Run(ctx context.Context, s *session) error {
 	p := c.patch(c.Clear)
 	p.URL = field(c.URL, false)
-	if (c.Tag != nil || c.Untag != nil) && !slices.Contains(c.Clear, "tags") {
-		// A patch replaces all tags, so those that stay have to be read first.
-		old, err := call[manage.Link](ctx, s.client, c.about(c.Link))
-		if err != nil {
-			return err
-		}
-		unwanted, err := link.ParseTags(c.Untag)
-		if err != nil {
-			return err
-		}
-		kept := slices.DeleteFunc(old.Tags, func(tag string) bool { return slices.Contains(unwanted, tag) })
-		p.Tags = manage.Set(append(kept, c.Tag...))
+	if p.RemoveTags = c.Untag; !slices.Contains(c.Clear, "tags") {
+		p.Tags, p.AddTags = manage.Field[[]string]{}, c.Tag
 	}
 	l, err := s.edit(ctx, c.about(c.Link), p)
 	if err != nil {

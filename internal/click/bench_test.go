@@ -103,3 +103,18 @@ func BenchmarkLinkStats(b *testing.B) {
 func BenchmarkWorkspaceStats(b *testing.B) {
 	benchmarkStats(b, []int{5, 50}, 100_000, (*rig).workspaceStats)
 }
+
+// A tag's statistics are those of a group of links.
+func BenchmarkGroupStats(b *testing.B) {
+	refs := make([]LinkRef, 100_000 / *shrink)
+	for i := range refs {
+		refs[i] = LinkRef{link.ID(i+1) * link.Slices, 1, 1, fmt.Sprintf("c%06x", i)}
+	}
+	benchmarkStats(b, []int{5}, 100_000, func(r *rig, q Query) *Stats {
+		period, err := ParsePeriod(q, r.now)
+		must(b, err)
+		stats, _, err := r.GroupStats(b.Context(), refs, period, 20)
+		must(b, err)
+		return stats
+	})
+}

@@ -7,13 +7,9 @@ import (
 	"fmt"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"hop/internal/link"
 )
-
-// pollInterval is how often a node of a cluster looks for other nodes' changes.
-const pollInterval = 200 * time.Millisecond
 
 // Source is the database.
 type Source interface {
@@ -108,18 +104,4 @@ func (d *Directory) Refresh(ctx context.Context) error {
 	fresh.byHost[d.base.Host] = all[0]
 	d.latest.Store(fresh)
 	return nil
-}
-
-// Follow refreshes until ctx ends. While the database is away the domains stay as they are.
-func (d *Directory) Follow(ctx context.Context) {
-	for {
-		select {
-		case <-time.After(pollInterval):
-			limited, cancel := context.WithTimeout(ctx, time.Second)
-			_ = d.Refresh(limited) // the change feed reports an outage
-			cancel()
-		case <-ctx.Done():
-			return
-		}
-	}
 }

@@ -74,21 +74,20 @@ func TestHostChoosesTheDomain(t *testing.T) {
 	}
 }
 
-func TestFollowKeepsTheDomainsThroughAnOutage(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		d, db := open(t, "a.example")
-		go d.Follow(t.Context())
-		db.change(func() { db.err = errors.New("away") })
-		db.add("b.example")
-		time.Sleep(time.Minute)
+func TestRefreshKeepsTheDomainsThroughAnOutage(t *testing.T) {
+	d, db := open(t, "a.example")
+	db.add("b.example")
+	for _, c := range []struct {
+		err  error
+		want string
+	}{{errors.New("away"), "short.example"}, {nil, "b.example"}} {
+		db.err = c.err
+		if err := d.Refresh(t.Context()); !errors.Is(err, c.err) {
+			t.Errorf("Refresh returns %v, want %v", err, c.err)
+		}
 		wantServing(t, d, "a.example", "a.example")
-		wantServing(t, d, "b.example", "short.example")
-
-		db.change(func() { db.err = nil })
-		time.Sleep(pollInterval)
-		synctest.Wait()
-		wantServing(t, d, "b.example", "b.example")
-	})
+		wantServing(t, d, "b.example", c.want)
+	}
 }
 
 func TestSlowRefreshCannotUndoALaterOne(t *testing.T) {

@@ -3,6 +3,7 @@ package manage
 import (
 	"context"
 	"strings"
+	"time"
 
 	"hop/internal/link"
 )
@@ -156,6 +157,8 @@ func (s *Service) changeDomain(ctx context.Context, actor Actor, host string, p 
 	if err != nil {
 		return nil, err
 	}
+	// Until then another node would take a new host for the default domain.
+	time.Sleep(s.Settle)
 	return viewDomain(s.Domains.Latest().Named(host)), nil
 }
 

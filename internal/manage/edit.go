@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"reflect"
+	"slices"
 	"time"
 
 	"hop/internal/link"
@@ -35,6 +36,8 @@ type Patch struct {
 	URL            Field[string]     `json:"url,omitzero"`
 	Title          Field[string]     `json:"title,omitzero"`
 	Tags           Field[[]string]   `json:"tags,omitzero" doc:"Replaces all tags."`
+	AddTags        []string          `json:"addTags,omitempty" doc:"Tags to add to those that the link has."`
+	RemoveTags     []string          `json:"removeTags,omitempty" doc:"Tags to take off."`
 	StartsAt       Field[*time.Time] `json:"startsAt,omitzero"`
 	ExpiresAt      Field[*time.Time] `json:"expiresAt,omitzero" doc:"Clearing it revives an expired link."`
 	RedirectStatus Field[int]        `json:"redirectStatus,omitzero"`
@@ -54,6 +57,9 @@ func (s *Service) apply(l *link.Link, p Patch) (target link.Target, err error) {
 	if err == nil && p.Tags.Set {
 		l.Tags, err = link.ParseTags(p.Tags.Value)
 	}
+	if err == nil && len(p.AddTags)+len(p.RemoveTags) > 0 {
+		l.Tags, err = retag(l.Tags, p.AddTags, p.RemoveTags)
+	}
 	if err == nil && p.StartsAt.Set {
 		l.StartsAt, err = link.ParseTime("startsAt", p.StartsAt.Value)
 	}
@@ -67,6 +73,23 @@ func (s *Service) apply(l *link.Link, p Patch) (target link.Target, err error) {
 		l.Disabled = p.Disabled.Value
 	}
 	return target, cmp.Or(err, l.Check())
+}
+
+// retag returns tags as they are stored, with some taken off and then some added.
+func retag(tags, add, remove []string) ([]string, error) {
+	add, err := link.ParseTags(add)
+	if err != nil {
+		return nil, link.InField("addTags", err)
+	}
+	if remove, err = link.ParseTags(remove); err != nil {
+		return nil, link.InField("removeTags", err)
+	}
+	return link.ParseTags(replaced(tags, remove, add))
+}
+
+func replaced(tags, old, with []string) []string {
+	kept := slices.DeleteFunc(slices.Clone(tags), func(tag string) bool { return slices.Contains(old, tag) })
+	return slices.Compact(slices.Sorted(slices.Values(append(kept, with...))))
 }
 
 // Edit changes a link.

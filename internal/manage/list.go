@@ -8,7 +8,6 @@ import (
 	"hop/internal/click"
 	"hop/internal/link"
 	"hop/internal/search"
-	"hop/internal/store"
 )
 
 // ListQuery asks for links. Every field may be empty.
@@ -65,6 +64,9 @@ func (s *Service) List(ctx context.Context, actor Actor, q ListQuery) (*LinkPage
 	if err != nil {
 		return nil, err
 	}
+	if _, _, short := s.shortURL(q.Q); short {
+		find = s.named(actor, q.Q)
+	}
 	found, err := find(ctx, filter, after, size+1)
 	if err != nil {
 		return nil, err
@@ -92,10 +94,6 @@ func (s *Service) filter(ctx context.Context, actor Actor, q ListQuery) (f searc
 	if f.Query, err = search.ParseQuery(q.Q); err != nil {
 		return f, err
 	}
-	if d, name, ok := s.shortURL(q.Q); ok {
-		f.Query, err = search.ParseQuery(name + " ")
-		f.Domain = d.ID
-	}
 	if err == nil && q.Tag != "" {
 		f.Tag, err = link.ParseTag("tag", q.Tag)
 	}
@@ -109,81 +107,25 @@ func (s *Service) filter(ctx context.Context, actor Actor, q ListQuery) (f searc
 	return f, err
 }
 
+// named finds the link with a short URL.
+func (s *Service) named(actor Actor, shortURL string) func(context.Context, search.Filter, place, int) ([]placed, error) {
+	return func(ctx context.Context, filter search.Filter, _ place, _ int) ([]placed, error) {
+		l, err := s.find(ctx, actor, Ref{Code: shortURL})
+		if kind := link.KindOf(err); kind == link.NotFound || kind == link.Gone {
+			return nil, nil
+		}
+		if filter.Query = (search.Query{}); err != nil || !filter.Matches(l) {
+			return nil, err
+		}
+		return []placed{{Link: l}}, nil
+	}
+}
+
 func (s *Service) newest(ctx context.Context, filter search.Filter, after place, n int) ([]placed, error) {
 	links, err := s.Store.Newest(ctx, filter, after.Seq, n)
 	found := make([]placed, len(links))
 	for i, l := range links {
 		found[i] = placed{l, place{Seq: l.Seq()}}
-	}
-	return found, err
-}
-
-// mostClicked has two ways, and takes turns at them with ever longer steps until
-// one arrives. Going down the workspace's ranking soon fills a page if the
-// filter finds many links. If it finds few, they are soon all read and sorted.
-func (s *Service) mostClicked(ctx context.Context, filter search.Filter, after place, n int) ([]placed, error) {
-	var ranked, matches []placed
-	rank, rankingDone, seq := after.Rank, after.Seq != 0, after.Seq
-	for step := n; ; step = min(4*step, 50_000) {
-		if !rankingDone {
-			ranking, err := s.Clicks.Ranking(ctx, filter.Workspace, rank, step)
-			if err == nil {
-				ranked, err = s.appendRanked(ctx, ranked, filter, ranking)
-			}
-			if err != nil || len(ranked) >= n {
-				return ranked[:min(n, len(ranked))], err
-			}
-			if rankingDone = len(ranking) < step; !rankingDone {
-				rank = ranking[step-1].Rank
-			}
-		}
-		links, err := s.Store.Newest(ctx, filter, seq, step)
-		if err != nil {
-			return nil, err
-		}
-		totals, err := s.Clicks.Totals(ctx, refsOf(links)...)
-		if err != nil {
-			return nil, err
-		}
-		for i, l := range links {
-			p := place{Seq: l.Seq(), ByClicks: true}
-			if seq = p.Seq; totals[i] > 0 {
-				p = place{Rank: click.Rank{Clicks: totals[i], ID: l.ID}, ByClicks: true}
-			}
-			if p.Seq != 0 || (after.Seq == 0 && after.Compare(p.Rank) < 0) {
-				matches = append(matches, placed{l, p})
-			}
-		}
-		// With all clicked links known, the newest of the others complete the page.
-		best := merge(ranked, matches)
-		if matches = best[:min(n, len(best))]; len(links) < step || (rankingDone && len(best) >= n) {
-			return matches, nil
-		}
-	}
-}
-
-// merge returns links in the order of the most clicked, each once.
-func merge(a, b []placed) []placed {
-	all, seen := slices.Concat(a, b), map[link.ID]bool{}
-	slices.SortFunc(all, func(a, b placed) int {
-		return cmp.Or(a.place.Compare(b.place.Rank), cmp.Compare(b.place.Seq, a.place.Seq))
-	})
-	return slices.DeleteFunc(all, func(p placed) bool {
-		defer func() { seen[p.ID] = true }()
-		return seen[p.ID]
-	})
-}
-
-func (s *Service) appendRanked(ctx context.Context, found []placed, filter search.Filter, ranking []click.Ranked) ([]placed, error) {
-	subjects := make([]store.Subject, len(ranking))
-	for i, r := range ranking {
-		subjects[i] = store.Subject{ID: r.ID, Name: r.Fold}
-	}
-	links, err := s.Store.LinksOf(ctx, subjects)
-	for i, l := range links {
-		if l != nil && filter.Matches(l) {
-			found = append(found, placed{l, place{Rank: ranking[i].Rank, ByClicks: true}})
-		}
 	}
 	return found, err
 }

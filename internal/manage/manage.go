@@ -35,6 +35,8 @@ type Config struct {
 	Schemes link.Schemes
 	// Share, if set, is given links that have been written, for the shared cache.
 	Share func(link.Copy)
+	// Settle is how long other nodes take to learn of a domain.
+	Settle time.Duration
 
 	Rates *limit.Rates
 	// KeyRate and AddressRate are creates a minute, or zero for no limit.

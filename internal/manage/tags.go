@@ -97,8 +97,7 @@ func (s *Service) replaceTag(ctx context.Context, actor Actor, name string, with
 		return nil
 	}
 	_, err = s.rewriteAll(ctx, actor, search.Filter{Workspace: actor.Workspace, Tag: name}, func(l *link.Link) {
-		tags := slices.DeleteFunc(slices.Concat(l.Tags, with), func(tag string) bool { return tag == name })
-		l.Tags = slices.Compact(slices.Sorted(slices.Values(tags)))
+		l.Tags = replaced(l.Tags, []string{name}, with)
 	})
 	return err
 }

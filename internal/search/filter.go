@@ -53,6 +53,9 @@ func ParseQuery(typed string) (q Query, err error) {
 	return q, nil
 }
 
+// Empty reports whether the query matches every link.
+func (q Query) Empty() bool { return len(q.phrases) == 0 }
+
 // Filter describes some links of a workspace. A zero field filters nothing.
 type Filter struct {
 	Workspace, Domain link.ID
@@ -64,7 +67,7 @@ type Filter struct {
 }
 
 // Narrow reports whether the filter has terms other than its workspace's.
-func (f *Filter) Narrow() bool { return f.Domain != 0 || f.Tag != "" || len(f.Query.phrases) > 0 }
+func (f *Filter) Narrow() bool { return f.Domain != 0 || f.Tag != "" || !f.Query.Empty() }
 
 // Terms returns terms that each matching link has and, if there is one, the
 // start of a further term.
@@ -94,7 +97,7 @@ func (f *Filter) Matches(l *link.Link) bool {
 		(f.Tag != "" && !slices.Contains(l.Tags, f.Tag)) || (f.State != "" && l.State(f.Now) != f.State) {
 		return false
 	}
-	return len(f.Query.phrases) == 0 || hasAll(l, f.Query.phrases...)
+	return f.Query.Empty() || hasAll(l, f.Query.phrases...)
 }
 
 // HasPrefix reports whether l has a word that starts as the query's last one does.

@@ -39,6 +39,35 @@ func (n *node) background(ctx context.Context, work func(context.Context)) {
 	})
 }
 
+// every runs work in the background, each time after a pause.
+func (n *node) every(ctx context.Context, pause time.Duration, work func(context.Context)) {
+	n.background(ctx, func(ctx context.Context) {
+		for {
+			select {
+			case <-time.After(pause):
+				work(ctx)
+			case <-ctx.Done():
+				return
+			}
+		}
+	})
+}
+
+// followInterval is how often a node of a cluster looks for the others' changes
+// to what it keeps whole in memory.
+const followInterval = 200 * time.Millisecond
+
+// follow keeps such a copy fresh. While the database is away it stays as it is.
+func (n *node) follow(ctx context.Context, refresh func(context.Context) error) {
+	if n.settings.Database != "" {
+		n.every(ctx, followInterval, func(ctx context.Context) {
+			ctx, cancel := context.WithTimeout(ctx, time.Second)
+			defer cancel()
+			_ = refresh(ctx) // the change feed reports an outage
+		})
+	}
+}
+
 // sweepInterval is how often a sweep looks for work.
 const sweepInterval = 10 * time.Second
 

@@ -78,8 +78,8 @@ func (n *node) openStore(ctx context.Context) (err error) {
 }
 
 func (n *node) openDomains(ctx context.Context) (err error) {
-	if n.domains, err = directory.Open(ctx, n.store, n.base); err == nil && n.settings.Database != "" {
-		n.background(ctx, n.domains.Follow)
+	if n.domains, err = directory.Open(ctx, n.store, n.base); err == nil {
+		n.follow(ctx, n.domains.Refresh)
 	}
 	return err
 }
@@ -148,6 +148,9 @@ func (n *node) startWriteLane(ctx context.Context) error {
 	config := manage.Config{
 		Store: n.store, Clicks: n.ledger, Domains: n.domains, Schemes: schemes,
 		Rates: limit.NewRates(nil), KeyRate: n.settings.KeyRateLimit, AddressRate: n.settings.AddressRateLimit,
+	}
+	if n.settings.Database != "" {
+		config.Settle = 3 * followInterval / 2
 	}
 	if n.valkey != nil {
 		config.Share, config.Rates = n.valkey.Put, limit.NewRates(n.valkey)

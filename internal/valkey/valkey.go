@@ -1,4 +1,4 @@
-// Package valkey is the shared cache and the click queue, on Valkey or Redis.
+// Package valkey is the shared cache, the shared rates and the click queue, on Valkey or Redis.
 // Nothing here is the only copy of anything, so the server may be away, or
 // lose its data, at any time.
 package valkey
