@@ -69,7 +69,7 @@ func (c *cluster) seed(ctx context.Context, links int) (err error) {
 	if c.codes, err = seed(ctx, db, links, true); err != nil {
 		return err
 	}
-	_, err = testbed.SQL(c.url, "TRUNCATE changes", "VACUUM ANALYZE links", "CHECKPOINT")
+	_, err = testbed.SQL(c.url, "TRUNCATE changes", "VACUUM ANALYZE", "CHECKPOINT")
 	return err
 }
 

@@ -106,8 +106,10 @@ func (s *Service) tagStats(ctx context.Context, actor Actor, filter search.Filte
 		return nil, nil, link.Errorf(link.Invalid, "tag", "a tag's statistics cover up to %d links, and this one has %d; ask for the workspace's", MaxTagStats, tag.Links)
 	}
 	refs := make([]click.LinkRef, 0, tag.Links)
-	err = s.Store.Tagged(ctx, filter, func(id, domain link.ID, name string) {
-		refs = append(refs, click.LinkRef{ID: id, Workspace: actor.Workspace, Domain: domain, Name: name})
+	err = s.Store.Tagged(ctx, actor.Workspace, filter.Tag, func(id, domain link.ID, name string) {
+		if filter.Domain == 0 || filter.Domain == domain {
+			refs = append(refs, click.LinkRef{ID: id, Workspace: actor.Workspace, Domain: domain, Name: name})
+		}
 	})
 	if err != nil {
 		return nil, nil, err

@@ -18,8 +18,8 @@ type Subject struct {
 type Clicks struct {
 	session session
 	region  int64
-	// locks is set where several transactions can write at once.
-	locks bool
+	// shared is set on PostgreSQL, where several transactions can write at once.
+	shared bool
 }
 
 // WriteClicks runs fn in a transaction that writes the given region's rows.
@@ -29,7 +29,7 @@ func (s *Store) WriteClicks(ctx context.Context, region int, fn func(Clicks) err
 
 // ReadClicks runs fn on one consistent state of every region's rows.
 func (s *Store) ReadClicks(ctx context.Context, fn func(Clicks) error) error {
-	return run(ctx, s.clickReaders, snapshot, func(c session) error { return fn(Clicks{session: c}) })
+	return run(ctx, s.clickReaders, snapshot, func(c session) error { return fn(Clicks{session: c, shared: s.shared}) })
 }
 
 // BatchID identifies a batch of clicks.
@@ -87,7 +87,7 @@ const (
 
 // lock holds a lock until the transaction ends.
 func (c Clicks) lock(ctx context.Context, key int64) (err error) {
-	if c.locks {
+	if c.shared {
 		_, err = exec(ctx, c.session, `SELECT pg_advisory_xact_lock($1)`, key)
 	}
 	return err
@@ -134,7 +134,7 @@ func (c Clicks) Backlogs(ctx context.Context, region, parts int) (backlogs []Bac
 // this the only transaction that writes the rows of the part's links; if another
 // is, it takes nothing.
 func (c Clicks) TakeJournal(ctx context.Context, part, clicks int64, visit func(data []byte, clicks int64)) error {
-	if c.locks {
+	if c.shared {
 		var locked bool
 		if _, err := queryRow(ctx, c.session, `SELECT pg_try_advisory_xact_lock($1)`, args{partLocks + part}, &locked); !locked {
 			return err

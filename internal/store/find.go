@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,13 +16,22 @@ import (
 // index. Words that fill a page from those are the ones that an index is slow for.
 const window = 500
 
-// stateConditions take the time as $4. Each has an index that covers it.
+// sparse is the one in how many links at which an index without order beats reading on.
+const sparse = 200
+
+// stateConditions take the time as their last value. Each has an index that covers it.
 var stateConditions = map[link.State]string{
-	"":             ``,
-	link.Active:    ` AND NOT disabled AND starts_at <= $4 AND (expires_at = 0 OR expires_at > $4)`,
-	link.Scheduled: ` AND NOT disabled AND starts_at > 0 AND starts_at > $4`,
-	link.Expired:   ` AND NOT disabled AND expires_at > 0 AND expires_at <= $4`,
-	link.Disabled:  ` AND disabled AND $4 > CAST(0 AS BIGINT)`,
+	link.Active:    ` AND NOT disabled AND starts_at <= $now AND (expires_at = 0 OR expires_at > $now)`,
+	link.Scheduled: ` AND NOT disabled AND starts_at > 0 AND starts_at > $now`,
+	link.Expired:   ` AND NOT disabled AND expires_at > 0 AND expires_at <= $now`,
+	link.Disabled:  ` AND disabled`,
+}
+
+// way is a way to links that may match, newest first.
+type way struct {
+	// from ends within its WHERE clause, whose values start at $3.
+	from, seq string
+	values    args
 }
 
 // finder collects the links of a filter, newest first.
@@ -39,11 +49,8 @@ type finder struct {
 // Newest returns the first links that a filter finds, newest first. If before
 // is not zero they have a lower Seq.
 func (s *Store) Newest(ctx context.Context, filter search.Filter, before int64, limit int) (links []*link.Link, err error) {
-	if before == 0 {
-		before = math.MaxInt64
-	}
 	err = run(ctx, s.finders, snapshot, func(c session) error {
-		f := &finder{Filter: filter, session: c, before: before, limit: limit}
+		f := &finder{Filter: filter, session: c, before: cmp.Or(before, math.MaxInt64), limit: limit}
 		err := f.find(ctx, s.index)
 		links = f.found
 		return err
@@ -52,21 +59,39 @@ func (s *Store) Newest(ctx context.Context, filter search.Filter, before int64, 
 }
 
 func (f *finder) find(ctx context.Context, index *termIndex) error {
-	state, rows := stateConditions[f.State], window
-	if !f.Narrow() {
-		rows = f.limit
+	all := way{`links WHERE workspace_id = $3 AND NOT deleted`, `seq`, args{f.Workspace}}
+	switch {
+	case !f.Narrow():
+		return f.finish(ctx, all, f.limit)
+	case f.Domain == 0 && f.Query.Empty() && (f.State == "" || f.State == link.Active):
+		return f.finish(ctx, way{
+			`link_tags CROSS JOIN links WHERE fold = link_fold AND domain_id = link_domain AND id = link_id AND tag_workspace = $3 AND tag = $4`,
+			`link_seq`, args{f.Workspace, f.Tag},
+		}, f.limit)
 	}
-	more, err := f.read(ctx, `SELECT `+linkColumns+` FROM links WHERE workspace_id = $1 AND NOT deleted AND seq < $2`+state+
-		` ORDER BY seq DESC LIMIT $3`, f.Workspace, rows)
+	more, err := f.read(ctx, all, window)
+	for read := window; more && index.inRow && len(f.found)*sparse >= read; read *= 2 {
+		more, err = f.read(ctx, all, read)
+	}
 	terms, prefix := f.Terms()
-	query := fmt.Sprintf(`SELECT %s FROM %s AND %s < $2%s ORDER BY %[3]s DESC LIMIT $3`, linkColumns, index.from, index.seq, state)
+	byTerms := func(prefix string) way {
+		return way{strings.Replace(index.from, "$1", "$3", 1), index.seq, args{index.match(terms, prefix)}}
+	}
 	// An index has to collect every link with a prefix before it can name one. For
 	// a common prefix it is cheaper to check what the other terms propose.
 	if more && len(terms) > 1 && f.withPrefix > window/50 {
-		more, err = f.read(ctx, query, index.match(terms, ""), 4*max(window, f.limit))
+		more, err = f.read(ctx, byTerms(""), 4*max(window, f.limit))
 	}
-	for rows = 2 * max(window, f.limit); more; rows *= 4 {
-		more, err = f.read(ctx, query, index.match(terms, prefix), rows)
+	if !more {
+		return err
+	}
+	return f.finish(ctx, byTerms(prefix), 2*max(window, f.limit))
+}
+
+// finish reads ever more rows, until the page is full or there are no more.
+func (f *finder) finish(ctx context.Context, w way, rows int) (err error) {
+	for more := true; more; rows *= 4 {
+		more, err = f.read(ctx, w, rows)
 	}
 	return err
 }
@@ -74,11 +99,13 @@ func (f *finder) find(ctx context.Context, index *termIndex) error {
 var errFull = errors.New("the page is full")
 
 // read reads up to the given number of rows, and reports whether to go on.
-func (f *finder) read(ctx context.Context, query string, subject any, rows int) (more bool, err error) {
-	values := args{subject, f.before, int64(rows)}
-	if f.State != "" {
+func (f *finder) read(ctx context.Context, w way, rows int) (more bool, err error) {
+	values, state := append(args{f.before, int64(rows)}, w.values...), stateConditions[f.State]
+	if strings.Contains(state, "$now") {
 		values = append(values, int64(f.Now))
+		state = strings.ReplaceAll(state, "$now", fmt.Sprint("$", len(values)))
 	}
+	query := fmt.Sprintf(`SELECT %s FROM %s AND %s < $1%s ORDER BY %[3]s DESC LIMIT $2`, linkColumns, w.from, w.seq, state)
 	_, prefix := f.Terms()
 	err = f.session.queryEach(ctx, query, []args{values}, func(_ int, r row) error {
 		l, err := scanLink(r)
@@ -99,21 +126,6 @@ func (f *finder) read(ctx context.Context, query string, subject any, rows int) 
 		return false, nil
 	}
 	return err == nil && rows == 0, err
-}
-
-// Tagged calls visit with the id, domain and name of each link that has a filter's tag and domain.
-func (s *Store) Tagged(ctx context.Context, filter search.Filter, visit func(id, domain link.ID, name string)) error {
-	terms, _ := filter.Terms()
-	return run(ctx, s.finders, snapshot, func(c session) error {
-		return c.queryEach(ctx, `SELECT id, domain_id, exact || alias FROM `+s.index.from, []args{{s.index.match(terms, "")}},
-			func(_ int, r row) error {
-				var id, domain link.ID
-				var name string
-				err := r.Scan(&id, &domain, &name)
-				visit(id, domain, name)
-				return err
-			})
-	})
 }
 
 // twinCandidates bounds what the writer reads for one link, from each end of those that have its terms.

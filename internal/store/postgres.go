@@ -34,7 +34,7 @@ const (
 
 // plans keeps every statement on its index. A table can grow a thousandfold
 // before its statistics do, and compiling a query takes longer than running it.
-const plans = "; SET LOCAL enable_seqscan = off; SET LOCAL jit = off; SET LOCAL work_mem = '32MB'"
+const plans = "; SET LOCAL enable_seqscan = off; SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off; SET LOCAL jit = off; SET LOCAL work_mem = '32MB'"
 
 var postgresDialect = dialect{
 	goose: goose.DialectPostgres, Postgres: true,

@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"encoding/json"
+	"slices"
 
 	"hop/internal/link"
 )
@@ -64,16 +66,32 @@ func (c Clicks) Rollups(ctx context.Context, span int64, buckets []Bucket, visit
 
 // Days calls visit with the subjects' roll-ups of the days that start in [from, to).
 func (c Clicks) Days(ctx context.Context, subjects []Subject, from, to int64, visit func(Rollup) error) error {
-	return c.session.queryEach(ctx, `
-		SELECT start, data FROM click_days WHERE subject = $1 AND name = $2 AND span = $3 AND start >= $4 AND start < $5`,
-		listsOf(subjects, func(s Subject) args { return args{s.ID, s.Name, Day, from, to} }),
-		func(i int, r row) error {
-			day := Rollup{Bucket: Bucket{Subject: subjects[i]}}
-			if err := r.Scan(&day.Start, &day.Data); err != nil {
-				return err
-			}
-			return visit(day)
-		})
+	// A statement for each of a tag's links would take most of the time.
+	const days = ` CROSS JOIN click_days WHERE subject = id AND name = fold AND span = $2 AND start >= $3 AND start < $4`
+	query := `SELECT i, start, data FROM (SELECT key AS i, value ->> 0 AS id, value ->> 1 AS fold FROM jsonb_each($1))` + days
+	if c.shared {
+		query = `SELECT i, start, data FROM (
+			SELECT ordinality - 1 AS i, (value ->> 0)::bigint AS id, value ->> 1 AS fold
+			FROM jsonb_array_elements($1::text::jsonb) WITH ORDINALITY) AS wanted` + days
+	}
+	const chunk = 1000
+	var lists []args
+	for some := range slices.Chunk(subjects, chunk) {
+		pairs, err := json.Marshal(listsOf(some, func(s Subject) args { return args{s.ID, s.Name} }))
+		if err != nil {
+			return err
+		}
+		lists = append(lists, args{string(pairs), Day, from, to})
+	}
+	return c.session.queryEach(ctx, query, lists, func(n int, r row) error {
+		var i int
+		var day Rollup
+		if err := r.Scan(&i, &day.Start, &day.Data); err != nil {
+			return err
+		}
+		day.Subject = subjects[n*chunk+i]
+		return visit(day)
+	})
 }
 
 // SweepMinutes deletes one batch of the minutes before the given one, and

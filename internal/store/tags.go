@@ -21,15 +21,52 @@ type tagKey struct {
 	name      string
 }
 
-func (t *tx) countTags(links []*link.Link, step int64) {
-	for _, l := range links {
-		for _, name := range l.Tags {
-			if t.tags == nil {
-				t.tags = map[tagKey]int64{}
+// retag is reindex for tags.
+func (t *tx) retag(ctx context.Context, before, after []*link.Link) error {
+	var removed, added []args
+	count := func(l *link.Link, tag string, step int64) args {
+		if t.tags == nil {
+			t.tags = map[tagKey]int64{}
+		}
+		t.tags[tagKey{l.Workspace, tag}] += step
+		return args{l.Workspace, tag, l.Seq(), link.Fold(l.Name)}
+	}
+	for i, l := range after {
+		var old []string
+		if before != nil {
+			old = before[i].Tags
+		}
+		for _, tag := range old {
+			if !slices.Contains(l.Tags, tag) {
+				removed = append(removed, count(l, tag, -1))
 			}
-			t.tags[tagKey{l.Workspace, name}] += step
+		}
+		for _, tag := range l.Tags {
+			if !slices.Contains(old, tag) {
+				added = append(added, append(count(l, tag, 1), l.ID, l.Domain, l.Name))
+			}
 		}
 	}
+	_, err := t.execEach(ctx, `DELETE FROM link_tags WHERE tag_workspace = $1 AND tag = $2 AND link_seq = $3 AND link_fold = $4`, removed)
+	if err == nil {
+		_, err = t.execEach(ctx, `
+			INSERT INTO link_tags (tag_workspace, tag, link_seq, link_fold, link_id, link_domain, link_name) VALUES ($1, $2, $3, $4, $5, $6, $7)`, added)
+	}
+	return err
+}
+
+// Tagged calls visit with the id, domain and name of each link that has a tag.
+func (s *Store) Tagged(ctx context.Context, workspace link.ID, tag string, visit func(id, domain link.ID, name string)) error {
+	return run(ctx, s.finders, loose, func(c session) error {
+		return c.queryEach(ctx, `SELECT link_id, link_domain, link_name FROM link_tags WHERE tag_workspace = $1 AND tag = $2`,
+			[]args{{workspace, tag}}, func(_ int, r row) error {
+				var id, domain link.ID
+				var name string
+				err := r.Scan(&id, &domain, &name)
+				visit(id, domain, name)
+				return err
+			})
+	})
 }
 
 // storeTags comes last in a transaction and takes its rows in one order, because

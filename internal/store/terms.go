@@ -19,7 +19,8 @@ type termIndex struct {
 	seq string
 	// match returns the $1 for all of the terms and, if one is given, a prefix.
 	match func(terms []string, prefix string) string
-	// inRow is set if the terms are a column of links, and not a table of their own.
+	// inRow is set if the terms are a column of links, and not a table of their
+	// own. Such an index has no order: it reads all its links to find the newest.
 	inRow bool
 }
 
@@ -55,12 +56,10 @@ func (t *tx) withTerms(values args, l *link.Link) args {
 }
 
 // reindex brings tags and terms in line with links that have been written.
-// before has what those that are not new were.
+// Unless they are new, before has what each of them was.
 func (t *tx) reindex(ctx context.Context, before, after []*link.Link) error {
-	t.countTags(before, -1)
-	t.countTags(after, 1)
-	if t.index.inRow {
-		return nil
+	if err := t.retag(ctx, before, after); err != nil || t.index.inRow {
+		return err
 	}
 	for _, step := range []struct {
 		query string

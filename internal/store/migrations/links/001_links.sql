@@ -99,7 +99,7 @@ CREATE INDEX links_that_expire ON links (workspace_id, seq, expires_at) WHERE NO
 CREATE INDEX links_that_start ON links (workspace_id, seq, starts_at) WHERE NOT deleted AND NOT disabled AND starts_at > 0;
 CREATE INDEX links_disabled ON links (workspace_id, seq) WHERE NOT deleted AND disabled;
 
--- Package search makes the terms. They serve searches, tags, domains and reuse.
+-- Package search makes the terms. They serve searches, with their filters, and reuse.
 {{- if .Postgres}}
 -- Each search reads the whole pending list, and one unlucky insert empties it.
 CREATE INDEX links_by_terms ON links USING GIN (terms) WITH (gin_pending_list_limit = 1024);
@@ -118,6 +118,18 @@ CREATE TABLE link_history (
     -- JSON, or '' once the link is deleted.
     changes TEXT NOT NULL,
     PRIMARY KEY (link_id, fold, version)
+) {{.Clustered}};
+
+-- Each tag's links in a row, with all that their statistics need.
+CREATE TABLE link_tags (
+    tag_workspace BIGINT NOT NULL,
+    tag           {{.Name}} NOT NULL,
+    link_seq      BIGINT NOT NULL,
+    link_fold     {{.Name}} NOT NULL,
+    link_id       BIGINT NOT NULL,
+    link_domain   BIGINT NOT NULL,
+    link_name     TEXT NOT NULL,
+    PRIMARY KEY (tag_workspace, tag, link_seq, link_fold)
 ) {{.Clustered}};
 
 -- How many links have each tag.
