@@ -19,7 +19,7 @@ const firstNumber = 1_000_000
 // The bare statements that pgbench runs.
 const (
 	bareLookup = `\set n random(1000000, 1999999)
-SELECT id, workspace_id, version, exact, alias, target, status, starts_at, expires_at, disabled, deleted
+SELECT id, workspace_id, version, exact, alias, target, status, starts_at, expires_at, disabled, deleted, created_by
 FROM links WHERE fold = :n AND domain_id = 1;
 `
 	bareInsert = `\set n random(100000000, 1000000000000000)

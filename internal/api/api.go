@@ -53,6 +53,7 @@ func handler(service *manage.Service, config huma.Config) http.Handler {
 	a.registerTags()
 	a.registerAccess()
 	a.registerDomains()
+	a.registerAbuse()
 	registerReference(mux)
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { noRoute(mux, w, r) })
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

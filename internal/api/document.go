@@ -16,7 +16,7 @@ func newConfig(version, baseURL string) huma.Config {
 	config.OpenAPIPath, config.DocsPath, config.SchemasPath = "/v1/openapi", "", ""
 	config.CreateHooks = nil
 	config.Servers = []*huma.Server{{URL: baseURL}}
-	config.Tags = []*huma.Tag{{Name: "Links"}, {Name: "Statistics"}, {Name: "Tags"}, {Name: "Domains"}, {Name: "Keys"}, {Name: "Workspaces"}}
+	config.Tags = []*huma.Tag{{Name: "Links"}, {Name: "Statistics"}, {Name: "Tags"}, {Name: "Domains"}, {Name: "Keys"}, {Name: "Workspaces"}, {Name: "Abuse"}}
 	config.Components.Schemas = NewSchemas()
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"key": {
 		Type: "http", Scheme: "bearer",

@@ -29,17 +29,18 @@ type Problem struct {
 }
 
 var statusOf = map[link.Kind]int{
-	link.Invalid:      http.StatusBadRequest,
-	link.Reserved:     http.StatusBadRequest,
-	link.Unauthorized: http.StatusUnauthorized,
-	link.Forbidden:    http.StatusForbidden,
-	link.Conflict:     http.StatusConflict,
-	link.RateLimited:  http.StatusTooManyRequests,
-	link.NotFound:     http.StatusNotFound,
-	link.Taken:        http.StatusConflict,
-	link.Gone:         http.StatusGone,
-	link.KeyReused:    http.StatusUnprocessableEntity,
-	link.Unavailable:  http.StatusServiceUnavailable,
+	link.Invalid:       http.StatusBadRequest,
+	link.Reserved:      http.StatusBadRequest,
+	link.BlockedTarget: http.StatusBadRequest,
+	link.Unauthorized:  http.StatusUnauthorized,
+	link.Forbidden:     http.StatusForbidden,
+	link.Conflict:      http.StatusConflict,
+	link.RateLimited:   http.StatusTooManyRequests,
+	link.NotFound:      http.StatusNotFound,
+	link.Taken:         http.StatusConflict,
+	link.Gone:          http.StatusGone,
+	link.KeyReused:     http.StatusUnprocessableEntity,
+	link.Unavailable:   http.StatusServiceUnavailable,
 }
 
 // kindOf has the kinds of the problems that arise outside package manage.

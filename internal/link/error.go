@@ -12,17 +12,18 @@ type Kind string
 
 // The kinds of Error.
 const (
-	Invalid      Kind = "invalid"
-	Reserved     Kind = "reserved"
-	Unauthorized Kind = "unauthorized"
-	Forbidden    Kind = "forbidden"
-	RateLimited  Kind = "rate-limited"
-	Conflict     Kind = "conflict"
-	NotFound     Kind = "not-found"
-	Gone         Kind = "gone"
-	Taken        Kind = "alias-taken"
-	KeyReused    Kind = "idempotency-key-reused"
-	Unavailable  Kind = "unavailable"
+	Invalid       Kind = "invalid"
+	Reserved      Kind = "reserved"
+	BlockedTarget Kind = "blocked"
+	Unauthorized  Kind = "unauthorized"
+	Forbidden     Kind = "forbidden"
+	RateLimited   Kind = "rate-limited"
+	Conflict      Kind = "conflict"
+	NotFound      Kind = "not-found"
+	Gone          Kind = "gone"
+	Taken         Kind = "alias-taken"
+	KeyReused     Kind = "idempotency-key-reused"
+	Unavailable   Kind = "unavailable"
 )
 
 // Error is a refusal that can be shown to the user who caused it.

@@ -39,6 +39,8 @@ type Route struct {
 	ID        ID
 	Workspace ID
 	Domain    ID
+	// CreatedBy is the id of a key.
+	CreatedBy ID
 	// Version grows with every write to the link.
 	Version   int64
 	Name      string
@@ -60,8 +62,6 @@ type Link struct {
 	Tags      []string
 	CreatedAt Time
 	UpdatedAt Time
-	// CreatedBy is the id of a key.
-	CreatedBy ID
 }
 
 // Seq orders links by the time of their creation, and within a millisecond by
@@ -75,13 +75,14 @@ type State string
 // The states, of which a link has the first that applies.
 const (
 	Deleted   State = "deleted"
+	Blocked   State = "blocked"
 	Disabled  State = "disabled"
 	Expired   State = "expired"
 	Scheduled State = "scheduled"
 	Active    State = "active"
 )
 
-// State returns the link's state at the given time.
+// State returns the link's own state at the given time, which is never Blocked.
 func (r *Route) State(now Time) State {
 	switch {
 	case r.Deleted:
@@ -94,6 +95,14 @@ func (r *Route) State(now Time) State {
 		return Scheduled
 	}
 	return Active
+}
+
+// With returns the state of a link on which screening has found something.
+func (s State) With(found Finding) State {
+	if found.Verdict == Block && s != Deleted {
+		return Blocked
+	}
+	return s
 }
 
 // Permanent reports whether browsers may remember the redirect.

@@ -29,7 +29,7 @@ func ParseTime(field string, t *time.Time) (Time, error) {
 }
 
 // ParseTitle checks a title and trims it.
-func ParseTitle(title string) (string, error) { return parseText("title", title, MaxTitle) }
+func ParseTitle(title string) (string, error) { return ParseText("title", title, MaxTitle) }
 
 // ParseTags returns tags as they are stored: trimmed, in lower case, sorted
 // and without repeats.
@@ -59,14 +59,15 @@ func ParseTag(field, tag string) (string, error) {
 
 // ParseLabel checks one line of text that names something, and trims it.
 func ParseLabel(field, label string, limit int) (string, error) {
-	label, err := parseText(field, label, limit)
+	label, err := ParseText(field, label, limit)
 	if err == nil && (label == "" || strings.ContainsAny(label, "\r\n")) {
 		err = Errorf(Invalid, field, "this cannot be blank or have a line break in it")
 	}
 	return label, err
 }
 
-func parseText(field, text string, limit int) (string, error) {
+// ParseText checks free text, and trims it.
+func ParseText(field, text string, limit int) (string, error) {
 	text = strings.TrimSpace(text)
 	if n := utf8.RuneCountInString(text); n > limit {
 		return "", Errorf(Invalid, field, "this is %d characters long, and the limit is %d", n, limit)

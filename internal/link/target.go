@@ -119,3 +119,8 @@ func parseFault(err error) string {
 	}
 	return strings.TrimSuffix(string(fault.Type()), ".")
 }
+
+// IsWeb reports whether a target, as it is stored, is a web page.
+func IsWeb(target string) bool {
+	return strings.HasPrefix(target, "https:") || strings.HasPrefix(target, "http:")
+}

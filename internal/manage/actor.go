@@ -11,7 +11,6 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
-	"hop/internal/limit"
 	"hop/internal/link"
 	"hop/internal/store"
 )
@@ -26,7 +25,7 @@ const (
 	Delete Scope = "delete"
 	// Admin manages the workspace's keys.
 	Admin Scope = "admin"
-	// Installation manages workspaces and domains. Only the admin key has it.
+	// Installation manages workspaces, domains and verdicts. Only the admin key has it.
 	Installation Scope = "installation"
 )
 
@@ -100,12 +99,14 @@ func (s *Service) holder(ctx context.Context, c Credentials) (Actor, error) {
 		return Actor{}, err
 	case key.ID == 0:
 		// Only a key that has been found wrong counts, or is held to the count.
-		if wait := s.Rates.Take(ctx, "failures:"+limit.Network(c.Address).String(), 1, failuresPerMinute); wait > 0 {
+		if wait := s.Rates.Take(ctx, s.bucket("failures", c.Address), 1, failuresPerMinute); wait > 0 {
 			return Actor{}, tooFast(wait, "this API key is not valid, and too many such have come from this address")
 		}
 		return Actor{}, link.Errorf(link.Unauthorized, "", "this API key is not valid; check that it is whole and meant for this server")
 	case key.RevokedAt != 0:
 		return Actor{}, link.Errorf(link.Unauthorized, "", "this API key has been revoked; ask for a new one")
+	case s.Screen.Suspended(key.ID, key.Workspace):
+		return Actor{}, link.Errorf(link.Forbidden, "", "this key, or its workspace, has been suspended; ask the administrator")
 	case key.ExpiresAt != 0 && key.ExpiresAt <= link.Now():
 		return Actor{}, link.Errorf(link.Unauthorized, "", "this API key expired at %s; ask for a new one", key.ExpiresAt.UTC().Format(time.RFC3339))
 	}

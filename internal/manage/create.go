@@ -88,6 +88,7 @@ func (s *Service) create(ctx context.Context, actor Actor, requests []NewLink, o
 	defer guard.release()
 	results = make([]Result, len(requests))
 	creation := &store.Creation{Links: make([]*link.Link, len(requests)), Reuse: make([]bool, len(requests)), Once: once, Recode: s.codeInHand}
+	creation.Usable = func(l *link.Link) bool { return s.Screen.Link(&l.Route).Verdict != link.Block }
 	var valid int64
 	for i, request := range requests {
 		l, err := s.draft(ctx, actor, request, &guard)
@@ -176,7 +177,7 @@ func taken(alias string) error {
 // draft validates a request, and gives its link an id and a name.
 func (s *Service) draft(ctx context.Context, actor Actor, request NewLink, guard *loopGuard) (*link.Link, error) {
 	now := link.Now()
-	l := &link.Link{Route: link.Route{Workspace: actor.Workspace, Version: 1}, CreatedAt: now, UpdatedAt: now, CreatedBy: actor.Key}
+	l := &link.Link{Route: link.Route{Workspace: actor.Workspace, CreatedBy: actor.Key, Version: 1}, CreatedAt: now, UpdatedAt: now}
 	target, err := s.apply(l, Patch{
 		URL: Set(request.URL), Title: Set(request.Title), Tags: Set(request.Tags),
 		StartsAt: Set(request.StartsAt), ExpiresAt: Set(request.ExpiresAt), RedirectStatus: Set(request.RedirectStatus),

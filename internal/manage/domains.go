@@ -231,9 +231,9 @@ func (s *Service) parseFallback(field, raw string, own link.Base) (string, error
 	if raw == "" {
 		return "", nil
 	}
-	target, err := s.Schemes.ParseTarget(raw)
+	target, err := s.parseTarget(field, raw)
 	if err != nil {
-		return "", link.InField(field, err)
+		return "", err
 	}
 	if own.Holds(target) || s.baseOf(strings.TrimSuffix(target.Host, ".")).Holds(target) {
 		return "", link.Errorf(link.Invalid, field, "this is on a short domain, and could send visitors round in a loop; give the page itself")

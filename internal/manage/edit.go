@@ -48,7 +48,7 @@ type Patch struct {
 // p has one.
 func (s *Service) apply(l *link.Link, p Patch) (target link.Target, err error) {
 	if p.URL.Set {
-		target, err = s.Schemes.ParseTarget(p.URL.Value)
+		target, err = s.parseTarget("url", p.URL.Value, l.Target)
 		l.Target = target.URL
 	}
 	if err == nil && p.Title.Set {
@@ -73,6 +73,17 @@ func (s *Service) apply(l *link.Link, p Patch) (target link.Target, err error) {
 		l.Disabled = p.Disabled.Value
 	}
 	return target, cmp.Or(err, l.Check())
+}
+
+// parseTarget reads and screens a target. One that stays as it was is not refused
+// for having been blocked since, so that the rest of its link can still be edited.
+func (s *Service) parseTarget(field, raw string, old ...string) (link.Target, error) {
+	target, err := s.Schemes.ParseTarget(raw)
+	if err != nil || slices.Contains(old, target.URL) {
+		return target, link.InField(field, err)
+	}
+	_, _, own := s.Domains.Latest().NameIn(target)
+	return target, s.Screen.Admit(field, target.URL, own)
 }
 
 // retag returns tags as they are stored, with some taken off and then some added.
@@ -155,7 +166,9 @@ func (s *Service) tryRewrite(ctx context.Context, actor Actor, ref Ref, change e
 	if err := guard.check(ctx, l, target); err != nil {
 		return nil, err
 	}
-	if stored, err := s.Store.Update(ctx, revise(old, l, actor.Key)); stored == 0 {
+	revision := revise(old, l, actor.Key)
+	revision.Screen = true
+	if stored, err := s.Store.Update(ctx, revision); stored == 0 {
 		return nil, err
 	}
 	s.share(l)

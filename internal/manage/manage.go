@@ -15,6 +15,7 @@ import (
 	"hop/internal/limit"
 	"hop/internal/link"
 	"hop/internal/mint"
+	"hop/internal/screen"
 	"hop/internal/store"
 )
 
@@ -33,12 +34,15 @@ type Config struct {
 	Clicks  *click.Ledger
 	Domains *directory.Directory
 	Schemes link.Schemes
+	Screen  *screen.Screen
 	// Share, if set, is given links that have been written, for the shared cache.
 	Share func(link.Copy)
 	// Settle is how long other nodes take to learn of a domain.
 	Settle time.Duration
 
 	Rates *limit.Rates
+	// Secret, which all nodes share, keeps addresses out of the names of rates.
+	Secret [16]byte
 	// KeyRate and AddressRate are creates a minute, or zero for no limit.
 	KeyRate, AddressRate int64
 }

@@ -10,22 +10,24 @@ import (
 
 // Link is a link as its owner sees it.
 type Link struct {
-	Code           string     `json:"code" doc:"The link's name: its alias, or a generated code. It never changes."`
-	ShortURL       string     `json:"shortUrl"`
-	URL            string     `json:"url" doc:"The target, as a browser would open it."`
-	Alias          string     `json:"alias,omitempty" doc:"Present if the name was chosen."`
-	Domain         string     `json:"domain"`
-	Title          string     `json:"title"`
-	Tags           []string   `json:"tags" nullable:"false"`
-	StartsAt       *time.Time `json:"startsAt"`
-	ExpiresAt      *time.Time `json:"expiresAt"`
-	RedirectStatus int        `json:"redirectStatus"`
-	Disabled       bool       `json:"disabled"`
-	State          link.State `json:"state" enum:"active,scheduled,expired,disabled"`
-	Clicks         int64      `json:"clicks" doc:"All clicks by people so far."`
-	CreatedAt      time.Time  `json:"createdAt"`
-	UpdatedAt      time.Time  `json:"updatedAt"`
-	Reused         bool       `json:"reused,omitempty" doc:"Present if a create with reuse returned a link that existed."`
+	Code           string       `json:"code" doc:"The link's name: its alias, or a generated code. It never changes."`
+	ShortURL       string       `json:"shortUrl"`
+	URL            string       `json:"url" doc:"The target, as a browser would open it."`
+	Alias          string       `json:"alias,omitempty" doc:"Present if the name was chosen."`
+	Domain         string       `json:"domain"`
+	Title          string       `json:"title"`
+	Tags           []string     `json:"tags" nullable:"false"`
+	StartsAt       *time.Time   `json:"startsAt"`
+	ExpiresAt      *time.Time   `json:"expiresAt"`
+	RedirectStatus int          `json:"redirectStatus"`
+	Disabled       bool         `json:"disabled"`
+	State          link.State   `json:"state" enum:"active,scheduled,expired,disabled,blocked"`
+	Verdict        link.Verdict `json:"verdict,omitempty" enum:"warn,block" doc:"Present if screening keeps visitors from the target. Only an administrator can lift it."`
+	VerdictSource  link.Source  `json:"verdictSource,omitempty" enum:"admin,safe-browsing,classifier,blocklist,feed,suspension"`
+	Clicks         int64        `json:"clicks" doc:"All clicks by people so far."`
+	CreatedAt      time.Time    `json:"createdAt"`
+	UpdatedAt      time.Time    `json:"updatedAt"`
+	Reused         bool         `json:"reused,omitempty" doc:"Present if a create with reuse returned a link that existed."`
 }
 
 // view leaves out the link's clicks.
@@ -34,11 +36,13 @@ func (s *Service) view(ctx context.Context, l *link.Link) (*Link, error) {
 	if err != nil {
 		return nil, err
 	}
+	found := s.Screen.Link(&l.Route)
 	v := &Link{
 		Code: l.Name, ShortURL: domain.ShortURL(l.Name), URL: l.Target, Domain: domain.Host,
 		Title: l.Title, Tags: tagsOf(l),
 		StartsAt: optionalTime(l.StartsAt), ExpiresAt: optionalTime(l.ExpiresAt),
-		RedirectStatus: l.Status, Disabled: l.Disabled, State: l.State(link.Now()),
+		RedirectStatus: l.Status, Disabled: l.Disabled, State: l.State(link.Now()).With(found),
+		Verdict: found.Verdict, VerdictSource: found.Source,
 		CreatedAt: l.CreatedAt.UTC(), UpdatedAt: l.UpdatedAt.UTC(),
 	}
 	if l.Alias {

@@ -16,6 +16,10 @@ import (
 	"hop/internal/visitor"
 )
 
+type noVerdicts struct{}
+
+func (noVerdicts) Link(*link.Route) link.Finding { return link.Finding{} }
+
 // It is not parallel, because allocations are counted for the whole process.
 func TestCachedRedirectDoesNotAllocate(t *testing.T) {
 	const target = "https://example.com/page"
@@ -32,7 +36,7 @@ func TestCachedRedirectDoesNotAllocate(t *testing.T) {
 	}
 	// This leaves the buffer, without the goroutines that empty it and do allocate.
 	recorder.Close()
-	handler := NewHandler(r.Resolver, visitors, recorder)
+	handler := &Handler{r.Resolver, visitors, recorder, noVerdicts{}, NewScanners(300)}
 
 	for _, headers := range []string{"", "X-Forwarded-For: 203.0.113.9, 10.0.0.7\r\nCF-IPCountry: DE\r\n", "X-Real-IP: 2001:db8::1\r\n"} {
 		var ctx fasthttp.RequestCtx

@@ -2,6 +2,9 @@ package redirect
 
 import (
 	"bytes"
+	"errors"
+	"net/http"
+	"strconv"
 	"time"
 
 	"github.com/valyala/fasthttp"
@@ -25,69 +28,125 @@ type Recorder interface {
 	Unknown(connection uint64, domain link.ID, name []byte, v visitor.Visit, now link.Time)
 }
 
-// Handler answers visitors.
-type Handler struct {
-	resolver *Resolver
-	visitors *visitor.Reader
-	recorder Recorder
-	metrics  *Metrics
+// Screen has the verdicts, in memory.
+type Screen interface {
+	Link(*link.Route) link.Finding
 }
 
-// NewHandler returns a Handler for the links that resolver finds.
-func NewHandler(resolver *Resolver, visitors *visitor.Reader, recorder Recorder) *Handler {
-	return &Handler{resolver: resolver, visitors: visitors, recorder: recorder, metrics: resolver.metrics}
+// Handler answers visitors.
+type Handler struct {
+	Resolver *Resolver
+	Visitors *visitor.Reader
+	Recorder Recorder
+	Screen   Screen
+	Scanners *Scanners
 }
 
 // Serve answers a request for path, which is still escaped and has no leading
 // slash, and which it may overwrite. It does not allocate for a cached link with an ASCII name.
 func (h *Handler) Serve(ctx *fasthttp.RequestCtx, domain *link.Domain, path []byte) {
-	start := time.Now()
+	start, metrics := time.Now(), h.Resolver.metrics
 	h.answer(ctx, domain, path, link.At(start))
-	h.metrics.answers[ctx.Response.StatusCode()].Inc()
-	h.metrics.duration.Observe(time.Since(start).Seconds())
+	metrics.answers[ctx.Response.StatusCode()].Inc()
+	metrics.duration.Observe(time.Since(start).Seconds())
 }
 
 func (h *Handler) answer(ctx *fasthttp.RequestCtx, domain *link.Domain, path []byte, now link.Time) {
-	if !ctx.IsGet() && !ctx.IsHead() {
-		ctx.Response.Header.Set("Allow", "GET, HEAD")
-		wrongMethod.send(ctx)
+	switch {
+	case !ctx.IsGet() && !ctx.IsHead() && (!ctx.IsPost() || len(path) == 0):
+		refuseMethod(ctx)
 		return
-	}
-	if domain.Removed {
+	case domain.Removed:
 		gone.send(ctx)
 		return
-	}
-	if len(path) == 0 {
-		home.sendOr(ctx, domain.RootURL)
+	case len(path) == 0:
+		h.sendOr(ctx, home, domain.RootURL)
 		return
-	}
-	if bytes.IndexByte(path, '%') >= 0 {
+	case bytes.IndexByte(path, '%') >= 0:
 		// Decoding never lengthens a path, so it can be done in place.
 		path = link.AppendUnescaped(path[:0], path)
 	}
-	name := link.TrimPasted(path)
-	route, err := h.resolver.Resolve(domain.ID, name, now)
-	if err != nil {
+	name, v := link.TrimPasted(path), h.Visitors.Read(ctx)
+	route, err := h.find(domain.ID, name, &v, now)
+	switch {
+	case errors.Is(err, errScanning):
+		ctx.Response.Header.Set("Retry-After", strconv.Itoa(int(lookupCost.Seconds())))
+		tooMany.send(ctx)
+		return
+	case err != nil:
 		ctx.Response.Header.Set("Retry-After", "2")
 		unavailable.send(ctx)
 		return
-	}
-	if route == nil {
-		h.recorder.Unknown(ctx.ConnID(), domain.ID, name, h.visitors.Read(ctx), now)
-		notFound.sendOr(ctx, domain.NotFoundURL)
+	case route == nil:
+		h.Recorder.Unknown(ctx.ConnID(), domain.ID, name, v, now)
+		h.sendOr(ctx, notFound, domain.NotFoundURL)
 		return
 	}
-	switch route.State(now) {
-	case link.Active:
-		h.recorder.Click(ctx.ConnID(), route, h.visitors.Read(ctx), now)
-		redirect(ctx, route)
-	case link.Scheduled:
-		notFound.sendOr(ctx, domain.NotFoundURL)
-	case link.Expired:
+	found := h.Screen.Link(route)
+	switch state := route.State(now).With(found); {
+	case state == link.Scheduled:
+		h.sendOr(ctx, notFound, domain.NotFoundURL)
+	case state == link.Expired:
 		expired.send(ctx)
-	case link.Disabled, link.Deleted:
+	case state == link.Blocked:
+		blocked.send(ctx)
+	case state != link.Active:
 		gone.send(ctx)
+	case found.Verdict == link.Warn && !ctx.IsPost():
+		sendPage(ctx, warning(domain, route, found))
+	case found.Verdict != link.Warn && ctx.IsPost() && !pressed(ctx):
+		refuseMethod(ctx)
+	case len(path) > len(name) && path[len(name)] == '+' && !ctx.IsPost():
+		sendPage(ctx, preview(domain, route))
+	default:
+		h.Recorder.Click(ctx.ConnID(), route, v, now)
+		redirect(ctx, route)
 	}
+}
+
+var errScanning = errors.New("the client has used up its lookups")
+
+// find is Resolve for a client who may be guessing.
+func (h *Handler) find(domain link.ID, name []byte, v *visitor.Visit, now link.Time) (*link.Route, error) {
+	client := h.Scanners.suspect(v.Address)
+	pays := h.Scanners.scanning(client, now) && !h.Resolver.Cached(domain, name)
+	if pays && !h.Scanners.pay(client, v.Agent, lookupCost, now) {
+		h.Scanners.note(client, v.Address, name, false, now)
+		return nil, errScanning
+	}
+	route, err := h.Resolver.Resolve(domain, name, now)
+	if pays && (route != nil || err != nil) {
+		h.Scanners.pay(client, v.Agent, -lookupCost, now)
+	}
+	if err == nil {
+		h.Scanners.note(client, v.Address, name, route != nil, now)
+	}
+	return route, err
+}
+
+// pressed reports whether a POST comes from the button on one of the pages.
+func pressed(ctx *fasthttp.RequestCtx) bool {
+	size := ctx.Request.Header.ContentLength()
+	return size > 0 && size <= maxForm && ctx.PostArgs().Has("go")
+}
+
+// maxForm is the largest form that is read, in bytes.
+const maxForm = 4 << 10
+
+func refuseMethod(ctx *fasthttp.RequestCtx) {
+	ctx.Response.Header.Set("Allow", "GET, HEAD")
+	wrongMethod.send(ctx)
+}
+
+// sendOr redirects to a domain's own target instead of a notice, if it has a harmless one.
+func (h *Handler) sendOr(ctx *fasthttp.RequestCtx, n *notice, target string) {
+	if target != "" {
+		if route := (&link.Route{Status: http.StatusFound, Target: target}); h.Screen.Link(route).Verdict == "" {
+			redirect(ctx, route)
+			return
+		}
+	}
+	n.send(ctx)
 }
 
 func redirect(ctx *fasthttp.RequestCtx, route *link.Route) {
@@ -97,7 +156,11 @@ func redirect(ctx *fasthttp.RequestCtx, route *link.Route) {
 	if ctx.IsHead() {
 		header.SetContentLength(0) // fasthttp adds this only for GET
 	}
-	if route.Permanent() {
+	if ctx.IsPost() {
+		// With another status a browser may send the form on to the target.
+		header.SetStatusCode(http.StatusSeeOther)
+	}
+	if route.Permanent() && !ctx.IsPost() {
 		header.SetCanonical(cacheControl, shortLived)
 	} else {
 		header.SetCanonical(cacheControl, noStore)

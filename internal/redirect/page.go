@@ -2,66 +2,92 @@ package redirect
 
 import (
 	"bytes"
-	_ "embed"
-	"html/template"
 	"net/http"
+	"net/url"
 
 	"github.com/valyala/fasthttp"
 
 	"hop/internal/link"
+	"hop/internal/page"
 )
 
-//go:embed page.html
-var pageSource string
-
 var (
-	pageTemplate = template.Must(template.New("page").Parse(pageSource))
-
-	home = newPage(http.StatusOK, "Short links live here",
+	home = newNotice(http.StatusOK, "Short links live here",
 		"This address serves short links. To follow one, add its code after the slash.")
-	notFound = newPage(http.StatusNotFound, "Link not found",
+	notFound = newNotice(http.StatusNotFound, "Link not found",
 		"There is no link at this address. Check that it is complete, and mind capital letters.")
-	expired = newPage(http.StatusGone, "This link has expired",
+	expired = newNotice(http.StatusGone, "This link has expired",
 		"It was only available for a limited time. Whoever shared it may have a new one.")
-	gone = newPage(http.StatusGone, "This link is no longer available",
+	gone = newNotice(http.StatusGone, "This link is no longer available",
 		"It was switched off or removed. Whoever shared it may have a new one.")
-	wrongMethod = newPage(http.StatusMethodNotAllowed, "Method not allowed",
+	blocked = newNotice(http.StatusGone, "This link has been blocked",
+		"It may have led to a harmful page, or broken the rules of this service.")
+	wrongMethod = newNotice(http.StatusMethodNotAllowed, "Method not allowed",
 		"Short links answer GET and HEAD requests.")
-	unavailable = newPage(http.StatusServiceUnavailable, "Back in a moment",
+	tooMany = newNotice(http.StatusTooManyRequests, "Please wait a moment",
+		"Many requests for links that do not exist have come from your network. Try again in a few seconds.")
+	unavailable = newNotice(http.StatusServiceUnavailable, "Back in a moment",
 		"This link cannot be looked up right now. Please try again in a few seconds.")
 )
 
-// page is a fixed answer: HTML for browsers, and a line of text for the rest.
-type page struct {
+// notice is a page that is always the same.
+type notice struct {
 	status     int
 	html, text []byte
 }
 
-func newPage(status int, title, message string) *page {
-	var html bytes.Buffer
-	if err := pageTemplate.Execute(&html, struct{ Title, Message string }{title, message}); err != nil {
-		panic(err)
-	}
-	return &page{status, html.Bytes(), []byte(title + ". " + message + "\n")}
+func newNotice(status int, title, message string) *notice {
+	p, n := page.Page{Title: title, Message: message}, &notice{status: status}
+	_, n.html = p.Render(page.HTML)
+	_, n.text = p.Render(page.Text)
+	return n
 }
 
-// sendOr redirects to a target instead, if there is one.
-func (p *page) sendOr(ctx *fasthttp.RequestCtx, target string) {
-	if target == "" {
-		p.send(ctx)
-	} else {
-		redirect(ctx, &link.Route{Status: http.StatusFound, Target: target})
-	}
-}
-
-func (p *page) send(ctx *fasthttp.RequestCtx) {
-	ctx.SetStatusCode(p.status)
+func (n *notice) send(ctx *fasthttp.RequestCtx) {
+	ctx.SetStatusCode(n.status)
 	ctx.Response.Header.SetCanonical(cacheControl, noStore)
 	if bytes.Contains(ctx.Request.Header.Peek("Accept"), []byte("text/html")) {
-		ctx.SetContentType("text/html; charset=utf-8")
-		ctx.Response.SetBodyRaw(p.html)
+		ctx.SetContentType(page.HTML)
+		ctx.Response.SetBodyRaw(n.html)
 	} else {
-		ctx.SetContentType("text/plain; charset=utf-8")
-		ctx.Response.SetBodyRaw(p.text)
+		ctx.SetContentType(page.Text)
+		ctx.Response.SetBodyRaw(n.text)
 	}
+}
+
+func sendPage(ctx *fasthttp.RequestCtx, p page.Page) {
+	contentType, body := p.Render(string(ctx.Request.Header.Peek("Accept")))
+	for _, header := range page.Headers {
+		ctx.Response.Header.Set(header[0], header[1])
+	}
+	ctx.SetStatusCode(p.Status)
+	ctx.SetContentType(contentType)
+	ctx.Response.SetBodyRaw(body)
+}
+
+// about returns a page that shows where a link leads.
+func about(domain *link.Domain, route *link.Route, title, message string) page.Page {
+	p := page.Page{
+		Status: http.StatusOK, Title: title, Message: message, Target: route.Target,
+		ReportURL: domain.Path + page.ReportPath + "?link=" + url.QueryEscape(domain.ShortURL(route.Name)),
+	}
+	// The host stays in punycode, which shows up letters that only look familiar.
+	if target, err := (link.Schemes{}).ParseTarget(p.Target); err == nil {
+		p.Host = target.Host
+	}
+	return p
+}
+
+func preview(domain *link.Domain, route *link.Route) page.Page {
+	p := about(domain, route, "Where this link leads", "Look at the address before you go there.")
+	p.Follow = domain.Path + "/" + (&url.URL{Path: route.Name}).EscapedPath()
+	return p
+}
+
+// warning has a button and not a link, so that there is no address that skips it.
+func warning(domain *link.Domain, route *link.Route, found link.Finding) page.Page {
+	p := about(domain, route, "This link may be unsafe",
+		"The page that it leads to may try to deceive you or harm your device. Enter no password or payment details there.")
+	p.Alarm, p.Button, p.Google = true, "Go on anyway", found.Source == link.BySafeBrowsing
+	return p
 }

@@ -73,6 +73,26 @@ func (r *Resolver) Close() {
 // CachedBytes is the memory that cached links take.
 func (r *Resolver) CachedBytes() uint64 { return r.cache.links.WeightedSize() }
 
+// Cached reports whether Resolve would find a link in memory.
+func (r *Resolver) Cached(domain link.ID, name []byte) bool {
+	var buffer [link.MaxName]byte
+	e, _ := r.cache.links.GetIfPresent(r.cache.digest(domain, link.AppendFold(buffer[:0], name)))
+	return e.match(name) != nil
+}
+
+// PopularTargets returns the targets of about n of the links that are asked for most.
+func (r *Resolver) PopularTargets(n int) (targets []string) {
+	for hot := range r.cache.links.Hottest() {
+		for i := range hot.Value.routes {
+			targets = append(targets, hot.Value.routes[i].Target)
+		}
+		if len(targets) >= n {
+			break
+		}
+	}
+	return targets
+}
+
 // Resolve returns the link that a name leads to, in whatever state, or nil.
 // An error means that it is not known whether there is one.
 func (r *Resolver) Resolve(domain link.ID, name []byte, now link.Time) (*link.Route, error) {

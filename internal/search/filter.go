@@ -64,6 +64,8 @@ type Filter struct {
 	// State is judged at the time Now.
 	State link.State
 	Now   link.Time
+	// Screen, if set, finds the links that are blocked.
+	Screen func(*link.Route) link.Finding
 }
 
 // Narrow reports whether the filter has terms other than its workspace's.
@@ -94,10 +96,17 @@ func (f *Filter) Terms() (terms []string, prefix string) {
 // Matches reports whether the filter finds l.
 func (f *Filter) Matches(l *link.Link) bool {
 	if l.Deleted || l.Workspace != f.Workspace || (f.Domain != 0 && l.Domain != f.Domain) ||
-		(f.Tag != "" && !slices.Contains(l.Tags, f.Tag)) || (f.State != "" && l.State(f.Now) != f.State) {
+		(f.Tag != "" && !slices.Contains(l.Tags, f.Tag)) || (f.State != "" && f.stateOf(l) != f.State) {
 		return false
 	}
 	return f.Query.Empty() || hasAll(l, f.Query.phrases...)
+}
+
+func (f *Filter) stateOf(l *link.Link) link.State {
+	if f.Screen == nil {
+		return l.State(f.Now)
+	}
+	return l.State(f.Now).With(f.Screen(&l.Route))
 }
 
 // HasPrefix reports whether l has a word that starts as the query's last one does.

@@ -10,15 +10,11 @@ import (
 	"hop/internal/valkey"
 )
 
-func (n *node) openValkey(ctx context.Context) error {
+func (n *node) openValkey(context.Context) (err error) {
 	if n.settings.Valkey == "" {
 		return nil
 	}
-	installation, err := n.store.Secret(ctx, "installation")
-	if err != nil {
-		return err
-	}
-	if n.valkey, err = valkey.Open(n.settings.Valkey, hex.EncodeToString(installation[:4])); err != nil {
+	if n.valkey, err = valkey.Open(n.settings.Valkey, hex.EncodeToString(n.secret[:4])); err != nil {
 		return fmt.Errorf("--valkey: %w", err)
 	}
 	n.atStop(n.valkey.Close)

@@ -19,6 +19,7 @@ import (
 	"hop/internal/manage"
 	"hop/internal/mint"
 	"hop/internal/redirect"
+	"hop/internal/screen"
 	"hop/internal/store"
 	"hop/internal/valkey"
 	"hop/internal/visitor"
@@ -33,6 +34,9 @@ type node struct {
 	store    *store.Store
 	valkey   *valkey.Client // may be nil
 	domains  *directory.Directory
+	screen   *screen.Screen
+	// secret is the same on every node of an installation.
+	secret   [16]byte
 	visitors *visitor.Reader
 	resolver *redirect.Resolver
 	ledger   *click.Ledger
@@ -48,7 +52,9 @@ type node struct {
 func startNode(ctx context.Context, settings Settings, base link.Base, version string) (*node, error) {
 	n := &node{settings: settings, base: base, version: version, metrics: prometheus.NewRegistry()}
 	n.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	for _, start := range []func(context.Context) error{n.openStore, n.openDomains, n.openValkey, n.startReadLane, n.startClicks, n.startWriteLane, n.startSweeps} {
+	for _, start := range []func(context.Context) error{
+		n.openStore, n.openDomains, n.openScreen, n.openValkey, n.startReadLane, n.startScreening, n.startClicks, n.startWriteLane, n.startSweeps,
+	} {
 		if err := start(ctx); err != nil {
 			n.stop()
 			return nil, err
@@ -73,6 +79,7 @@ func (n *node) openStore(ctx context.Context) (err error) {
 	}
 	if err == nil {
 		n.atStop(n.store.Close)
+		n.secret, err = n.store.Secret(ctx, "installation")
 	}
 	return err
 }
@@ -146,7 +153,7 @@ func (n *node) startWriteLane(ctx context.Context) error {
 		return fmt.Errorf("--schemes: %w", err)
 	}
 	config := manage.Config{
-		Store: n.store, Clicks: n.ledger, Domains: n.domains, Schemes: schemes,
+		Store: n.store, Clicks: n.ledger, Domains: n.domains, Schemes: schemes, Screen: n.screen, Secret: n.secret,
 		Rates: limit.NewRates(nil), KeyRate: n.settings.KeyRateLimit, AddressRate: n.settings.AddressRateLimit,
 	}
 	if n.settings.Database != "" {

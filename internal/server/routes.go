@@ -16,6 +16,7 @@ import (
 	"hop/internal/link"
 	"hop/internal/manage"
 	"hop/internal/mcp"
+	"hop/internal/page"
 	"hop/internal/redirect"
 )
 
@@ -25,7 +26,10 @@ func (n *node) handler() fasthttp.RequestHandler {
 	own := n.ownRoutes()
 	var visitors *redirect.Handler
 	if n.settings.servesVisitors() {
-		visitors = redirect.NewHandler(n.resolver, n.visitors, n.recorder)
+		visitors = &redirect.Handler{
+			Resolver: n.resolver, Visitors: n.visitors, Recorder: n.recorder, Screen: n.screen,
+			Scanners: redirect.NewScanners(n.settings.ScannerThreshold),
+		}
 	}
 	return func(ctx *fasthttp.RequestCtx) {
 		if n.stopping.Load() {
@@ -57,6 +61,10 @@ func (n *node) ownRoutes() http.Handler {
 	if n.settings.servesAPI() {
 		mux.Handle("/v1/", promhttp.InstrumentHandlerCounter(answers, api.New(n.service, n.version)))
 		mux.Handle("/mcp", promhttp.InstrumentHandlerCounter(answers, mcp.New(n.service, n.version)))
+	}
+	if n.settings.servesVisitors() {
+		mux.Handle("GET "+page.ReportPath, api.ReportForm(n.service))
+		mux.Handle("POST "+page.ReportPath, api.ReportForm(n.service))
 	}
 	mux.Handle("GET /healthz", text("ok\n"))
 	// A node that answers can redirect, if only from memory. Were readiness to

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"net/url"
 	"strings"
 	"time"
 
@@ -32,6 +33,13 @@ type Settings struct {
 	Schemes          []string   `placeholder:"SCHEME" help:"URL schemes to allow besides http, https, mailto, tel and sms."`
 	KeyRateLimit     int64      `default:"100000" help:"Creates a minute for a key without a limit of its own; 0 is no limit."`
 	AddressRateLimit int64      `default:"300000" help:"Creates a minute for an address, over all its keys; 0 is no limit."`
+	AllowHosts       []string   `placeholder:"HOST" help:"Allow new links only to these hosts and their subdomains."`
+	Feeds            []string   `placeholder:"FILE|URL" help:"Lists of harmful hosts or URLs to block."`
+	FeedInterval     Duration   `default:"1h" help:"How often the feeds are read again."`
+	Classifier       string     `placeholder:"URL" help:"A service that screens new targets. Its key, if any, is HOP_CLASSIFIER_KEY."`
+	SafeBrowsingURL  string     `default:"https://safebrowsing.googleapis.com" placeholder:"URL" help:"Where Google Safe Browsing is asked, if HOP_SAFE_BROWSING_KEY is set (${default})."`
+	RescreenInterval Duration   `default:"1h" help:"How often popular links are screened again; 0 never."`
+	ScannerThreshold int        `default:"300" help:"Distinct unknown names after which a client's lookups are limited; 0 never."`
 	CacheSize        Size       `default:"256MiB" help:"Memory for cached links."`
 	FilterSize       Size       `default:"128MiB" help:"Most memory for the filter that keeps unknown names from PostgreSQL: 1.25 bytes a link."`
 	TrustedProxies   []string   `default:"loopback" placeholder:"CIDR" help:"Peers whose forwarding headers are believed: addresses, ranges, loopback, private or none (${default})."`
@@ -46,8 +54,8 @@ type Settings struct {
 	LogLevel         slog.Level `default:"info" help:"Least level to log: debug, info, warn or error."`
 	LogFormat        string     `default:"text" enum:"text,json" help:"Format of the log on standard error: text or json."`
 
-	// AdminKey is no flag, because other users can read a command line.
-	AdminKey string `kong:"-"`
+	// Keys are no flags, because other users can read a command line.
+	AdminKey, ClassifierKey, SafeBrowsingKey string `kong:"-"`
 }
 
 // Size is a number of bytes, written like 512MiB or 2GB.
@@ -88,12 +96,23 @@ func (s *Settings) check() error {
 		return errors.New("--database must be a postgres:// URL; for SQLite leave it out, and choose the folder with --data")
 	case min(s.KeyRateLimit, s.AddressRateLimit) < 0 || max(s.KeyRateLimit, s.AddressRateLimit) > manage.MaxRate:
 		return fmt.Errorf("--key-rate-limit and --address-rate-limit must be from 0 to %d", manage.MaxRate)
+	case s.Classifier != "" && !isWebURL(s.Classifier), !isWebURL(s.SafeBrowsingURL):
+		return errors.New("--classifier and --safe-browsing-url take an http or https URL")
+	case time.Duration(s.FeedInterval) < time.Second || (s.RescreenInterval != 0 && time.Duration(s.RescreenInterval) < time.Second):
+		return errors.New("--feed-interval and --rescreen-interval must be at least a second")
+	case s.ScannerThreshold < 0:
+		return errors.New("--scanner-threshold cannot be negative")
 	case s.MaxConnections < 1:
 		return errors.New("--max-connections must be at least 1")
 	case s.AdminKey != "" && len(s.AdminKey) < datadir.MinAdminKey:
 		return fmt.Errorf("HOP_ADMIN_KEY must have at least %d characters; unset it to have one generated", datadir.MinAdminKey)
 	}
 	return nil
+}
+
+func isWebURL(text string) bool {
+	u, err := url.Parse(text)
+	return err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != ""
 }
 
 func (s *Settings) servesVisitors() bool { return s.Role != "worker" }

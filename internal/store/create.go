@@ -16,6 +16,8 @@ type Creation struct {
 	Links []*link.Link
 	// Reuse, if set, says of each link whether a twin may stand in for it.
 	Reuse []bool
+	// Usable, if set, has a say in whether a link can be a twin.
+	Usable func(*link.Link) bool
 	// Recode supplies another code for a link whose generated one is taken. It
 	// runs inside the transaction and must not wait for the database.
 	Recode func() (string, error)
@@ -151,6 +153,7 @@ func (t *tx) insertLinks(ctx context.Context, links []pendingLink) (refused []pe
 			continue
 		}
 		p.of.Results[p.index], stored = p.link(), append(stored, p.link())
+		t.screen(p.link().Target)
 		t.changes = append(t.changes, link.Change{Key: p.key, ID: p.link().ID, Version: 1})
 	}
 	return refused, t.reindex(ctx, nil, stored)

@@ -19,7 +19,8 @@ const window = 500
 // sparse is the one in how many links at which an index without order beats reading on.
 const sparse = 200
 
-// stateConditions take the time as their last value. Each has an index that covers it.
+// stateConditions take the time as their last value. Each has an index that covers
+// it. Whether a link is blocked shows only once it has been read.
 var stateConditions = map[link.State]string{
 	link.Active:    ` AND NOT disabled AND starts_at <= $now AND (expires_at = 0 OR expires_at > $now)`,
 	link.Scheduled: ` AND NOT disabled AND starts_at > 0 AND starts_at > $now`,
@@ -150,7 +151,7 @@ func (t *tx) twins(ctx context.Context, links []pendingLink) ([]*link.Link, erro
 				return nil
 			}
 			l, err := scanLink(r)
-			if err == nil && search.IsTwin(l, links[i].link()) {
+			if err == nil && search.IsTwin(l, links[i].link()) && (links[i].of.Usable == nil || links[i].of.Usable(l)) {
 				twins[i] = l
 			} else if misses[n]++; misses[n] == twinCandidates {
 				crowded = append(crowded, i)

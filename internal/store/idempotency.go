@@ -115,12 +115,7 @@ func (t *tx) amendReceipts(ctx context.Context, claims []claim) error {
 // SweepIdempotencyKeys deletes one batch of expired keys and reports whether
 // there may be more.
 func (s *Store) SweepIdempotencyKeys(ctx context.Context, now link.Time) (more bool, err error) {
-	// Nodes that sweep at once must not wait for each other's rows.
-	skip := ""
-	if s.shared {
-		skip = " FOR UPDATE SKIP LOCKED"
-	}
 	return s.sweep(ctx, `
 		DELETE FROM idempotency_keys WHERE key IN (
-			SELECT key FROM idempotency_keys WHERE expires_at <= $1 ORDER BY expires_at LIMIT $2`+skip+`)`, int64(now))
+			SELECT key FROM idempotency_keys WHERE expires_at <= $1 ORDER BY expires_at LIMIT $2`+skipLocked(s.shared)+`)`, int64(now))
 }

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	routeColumns = `id, workspace_id, version, exact, alias, target, status, starts_at, expires_at, disabled, deleted`
-	linkColumns  = routeColumns + `, domain_id, title, tags, created_at, updated_at, created_by`
+	routeColumns = `id, workspace_id, version, exact, alias, target, status, starts_at, expires_at, disabled, deleted, created_by`
+	linkColumns  = routeColumns + `, domain_id, title, tags, created_at, updated_at`
 	byKey        = ` FROM links WHERE fold = $1 AND domain_id = $2`
 )
 
@@ -29,7 +29,7 @@ func scanRoute(from row, r *link.Route, more ...any) error {
 	var exact, alias string
 	err := from.Scan(append(args{
 		&r.ID, &r.Workspace, &r.Version, &exact, &alias, &r.Target, &r.Status,
-		(*int64)(&r.StartsAt), (*int64)(&r.ExpiresAt), &r.Disabled, &r.Deleted,
+		(*int64)(&r.StartsAt), (*int64)(&r.ExpiresAt), &r.Disabled, &r.Deleted, &r.CreatedBy,
 	}, more...)...)
 	r.Name, r.Alias = exact+alias, exact == ""
 	return err
@@ -55,7 +55,7 @@ func routes(ctx context.Context, c session, keys []link.Key) ([][]link.Route, er
 func scanLink(r row) (*link.Link, error) {
 	l := &link.Link{}
 	var tags string
-	err := scanRoute(r, &l.Route, &l.Domain, &l.Title, &tags, (*int64)(&l.CreatedAt), (*int64)(&l.UpdatedAt), &l.CreatedBy)
+	err := scanRoute(r, &l.Route, &l.Domain, &l.Title, &tags, (*int64)(&l.CreatedAt), (*int64)(&l.UpdatedAt))
 	if tags != "" {
 		l.Tags = strings.Split(tags, "\n")
 	}

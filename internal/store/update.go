@@ -14,6 +14,8 @@ type Revision struct {
 	Author   link.ID
 	// Changes describes it for the link's history.
 	Changes string
+	// Screen has the link screened again.
+	Screen bool
 }
 
 const updateLink = `
@@ -60,6 +62,9 @@ func (t *tx) update(ctx context.Context, revisions []Revision) (stored []Revisio
 	for i, r := range revisions {
 		if changed[i] > 0 {
 			stored, before, after = append(stored, r), append(before, r.Old), append(after, r.New)
+			if r.Screen {
+				t.screen(r.New.Target)
+			}
 			t.changes = append(t.changes, link.Change{Key: r.New.Key(), ID: r.New.ID, Version: r.New.Version})
 		}
 	}

@@ -28,6 +28,9 @@ type tx struct {
 	// shared is set on PostgreSQL.
 	shared bool
 	index  *termIndex
+	// queued has the items of the tasks that it adds.
+	queued   map[Queue][]string
+	services []link.Source
 }
 
 // job is one write. It can be run again after a rollback.
@@ -51,6 +54,8 @@ type writer struct {
 	// shared is set if other nodes write too. They learn of changes from the
 	// feed, and only creations are grouped: those take their locks in one order.
 	shared bool
+	// services screen what is written.
+	services []link.Source
 
 	mu     sync.RWMutex // held to send on queue, and to close it
 	closed bool
@@ -146,7 +151,7 @@ func (w *writer) commit(group []*job) {
 	latest := slices.MaxFunc(group, func(a, b *job) int { return a.deadline.Compare(b.deadline) })
 	ctx, cancel := context.WithDeadline(context.Background(), latest.deadline)
 	defer cancel()
-	t := tx{shared: w.shared, index: sqliteIndex}
+	t := tx{shared: w.shared, index: sqliteIndex, services: w.services}
 	if w.shared {
 		t.index = postgresIndex
 	}
@@ -184,6 +189,9 @@ func runGroup(ctx context.Context, t *tx, group []*job) error {
 		}
 	}
 	if err := t.create(ctx, creations); err != nil {
+		return err
+	}
+	if err := t.storeTasks(ctx); err != nil {
 		return err
 	}
 	return t.storeTags(ctx)

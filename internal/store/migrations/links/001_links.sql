@@ -140,6 +140,52 @@ CREATE TABLE tags (
     PRIMARY KEY (workspace_id, name)
 ) {{.Clustered}};
 
+-- What each source says of a target, a host, a key or a workspace. Every node
+-- reads these in the order of seq, so one that is withdrawn stays, without a verdict.
+CREATE TABLE rulings (
+    -- Of the subject.
+    hash    {{.Bytes}} NOT NULL,
+    source  TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    verdict TEXT NOT NULL,
+    reason  TEXT NOT NULL,
+    at      BIGINT NOT NULL,
+    seq     BIGINT NOT NULL,
+    PRIMARY KEY (hash, source)
+);
+
+CREATE INDEX rulings_in_order ON rulings (seq);
+CREATE INDEX rulings_by_source ON rulings (source, seq) WHERE verdict <> '';
+
+-- Work that needs the network, such as targets that wait for a screening service.
+CREATE TABLE tasks (
+    -- Never used again, or a worker that has overrun its time could delete another row.
+    id       {{.Serial}}{{if not .Postgres}} AUTOINCREMENT{{end}},
+    queue    TEXT NOT NULL,
+    size     BIGINT NOT NULL,
+    due_at   BIGINT NOT NULL,
+    attempts BIGINT NOT NULL,
+    -- One to a line.
+    items    TEXT NOT NULL
+);
+
+CREATE INDEX tasks_by_time ON tasks (queue, due_at);
+
+-- Reports that wait for review.
+CREATE TABLE reports (
+    id          BIGINT PRIMARY KEY,
+    domain_id   BIGINT NOT NULL,
+    name        TEXT NOT NULL,
+    target_hash {{.Bytes}} NOT NULL,
+    target      TEXT NOT NULL,
+    category    TEXT NOT NULL,
+    details     TEXT NOT NULL,
+    at          BIGINT NOT NULL
+);
+
+CREATE INDEX reports_by_time ON reports (at, id);
+CREATE INDEX reports_by_target ON reports (target_hash);
+
 CREATE TABLE idempotency_keys (
     -- A hash of the workspace and the key.
     key         {{.Bytes}} PRIMARY KEY,

@@ -1,0 +1,182 @@
+package manage
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"hop/internal/link"
+	"hop/internal/screen"
+)
+
+// MaxReason is the longest reason for a ruling, in characters.
+const MaxReason = 1000
+
+// Grounds is why, and since when, a ruling stands.
+type Grounds struct {
+	Reason    string    `json:"reason"`
+	CreatedAt time.Time `json:"createdAt"`
+}
+
+func groundsOf(r link.Ruling) Grounds { return Grounds{r.Reason, r.At.UTC()} }
+
+// rule stores an administrator's ruling on the subject that find returns. It
+// holds on this node when rule returns.
+func (s *Service) rule(ctx context.Context, actor Actor, r link.Ruling, find func(context.Context) (string, error)) (_ link.Ruling, err error) {
+	if err := actor.Need(Installation); err != nil {
+		return r, err
+	}
+	if r.Reason, err = link.ParseText("reason", r.Reason, MaxReason); err != nil {
+		return r, err
+	}
+	r.At = link.Now()
+	err = s.write(ctx, actor, 1, func(ctx context.Context) (err error) {
+		if r.Subject, err = find(ctx); err != nil {
+			return err
+		}
+		if r.Verdict == "" {
+			standing, err := s.Store.RulingsOn(ctx, r.Subject)
+			if !slices.ContainsFunc(standing, func(old link.Ruling) bool { return old.Source == r.Source }) {
+				return cmp.Or(err, link.Errorf(link.NotFound, "", "there is no such entry for %.200q; list them to see what there is", r.Subject))
+			}
+		}
+		if err := s.Store.Rule(ctx, r); err != nil {
+			return err
+		}
+		return s.Screen.Refresh(ctx)
+	})
+	return r, err
+}
+
+// rulings returns a page of the sources' rulings, newest first.
+func rulings[View any](ctx context.Context, s *Service, actor Actor, p Page, view func(link.Ruling) View, sources ...link.Source) ([]View, Next, error) {
+	seq := int64(math.MaxInt64)
+	size, err := open(p, &seq)
+	if err = cmp.Or(actor.Need(Installation), err); err != nil {
+		return nil, Next{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	var all []link.Ruling
+	for _, source := range sources {
+		found, err := s.Store.RulingsBy(ctx, source, seq, size+1)
+		if err != nil {
+			return nil, Next{}, err
+		}
+		all = append(all, found...)
+	}
+	slices.SortFunc(all, func(a, b link.Ruling) int { return cmp.Compare(b.Seq, a.Seq) })
+	views, next := pageOf(all, size, view, func(r link.Ruling) int64 { return r.Seq })
+	return views, next, nil
+}
+
+// NewVerdict is an administrator's decision on a target.
+type NewVerdict struct {
+	URL     string       `json:"url" doc:"A target, or a short URL that stands for its target. The verdict covers every link to exactly that target."`
+	Verdict link.Verdict `json:"verdict" doc:"allow, warn or block. It overrules feeds and services, but not the blocklist."`
+	Reason  string       `json:"reason,omitempty" doc:"Up to 1,000 characters, for other administrators."`
+}
+
+// Verdict is what one source says of a target.
+type Verdict struct {
+	URL     string       `json:"url"`
+	Verdict link.Verdict `json:"verdict" enum:"allow,warn,block"`
+	Source  link.Source  `json:"source" enum:"admin,safe-browsing,classifier"`
+	Grounds
+}
+
+// VerdictPage is a page of verdicts.
+type VerdictPage struct {
+	Verdicts []*Verdict `json:"verdicts" nullable:"false"`
+	Next
+}
+
+// VerdictQuery asks for verdicts.
+type VerdictQuery struct {
+	URL string `query:"url" doc:"Only those on this target, or on this short URL's."`
+	Page
+}
+
+func viewVerdict(r link.Ruling) *Verdict {
+	return &Verdict{r.Subject, r.Verdict, r.Source, groundsOf(r)}
+}
+
+// SetVerdict decides on a target, whatever services say of it now or later, and closes its reports.
+func (s *Service) SetVerdict(ctx context.Context, actor Actor, v NewVerdict) (*Verdict, error) {
+	r, err := s.rule(ctx, actor, link.Ruling{Source: link.ByAdmin, Verdict: v.Verdict, Reason: v.Reason}, func(ctx context.Context) (string, error) {
+		if !slices.Contains([]link.Verdict{link.Allow, link.Warn, link.Block}, v.Verdict) {
+			return "", link.Errorf(link.Invalid, "verdict", "%.64q is not a verdict; use allow, warn or block", v.Verdict)
+		}
+		return s.targetOf(ctx, v.URL)
+	})
+	return viewVerdict(r), err
+}
+
+// WithdrawVerdict leaves a target to the feeds and services again.
+func (s *Service) WithdrawVerdict(ctx context.Context, actor Actor, url string) error {
+	_, err := s.rule(ctx, actor, link.Ruling{Source: link.ByAdmin}, func(ctx context.Context) (string, error) { return s.targetOf(ctx, url) })
+	return err
+}
+
+// Verdicts lists the verdicts on targets.
+func (s *Service) Verdicts(ctx context.Context, actor Actor, q VerdictQuery) (*VerdictPage, error) {
+	if q.URL == "" || !actor.Can(Installation) {
+		views, next, err := rulings(ctx, s, actor, q.Page, viewVerdict, link.ByAdmin, link.BySafeBrowsing, link.ByClassifier)
+		return &VerdictPage{views, next}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	target, err := s.targetOf(ctx, q.URL)
+	if err != nil {
+		return nil, err
+	}
+	found, err := s.Store.RulingsOn(ctx, target)
+	page := &VerdictPage{Verdicts: []*Verdict{}}
+	for _, r := range found {
+		page.Verdicts = append(page.Verdicts, viewVerdict(r))
+	}
+	return page, err
+}
+
+// targetOf returns a URL as targets are stored or, for a short URL of any workspace, its target.
+func (s *Service) targetOf(ctx context.Context, url string) (string, error) {
+	target, err := s.Schemes.ParseTarget(url)
+	if _, _, own := s.Domains.Latest().NameIn(target); !own {
+		return target.URL, err
+	}
+	l, err := s.anyLink(ctx, "url", target)
+	if err != nil {
+		return "", err
+	}
+	return l.Target, nil
+}
+
+// anyLink returns the link that a short URL leads to, in whichever workspace.
+func (s *Service) anyLink(ctx context.Context, field string, shortURL link.Target) (l *link.Link, err error) {
+	if domain, name, own := s.Domains.Latest().NameIn(shortURL); own {
+		l, err = s.Store.Link(ctx, domain.ID, name)
+	}
+	if err == nil && (l == nil || l.Deleted) {
+		err = link.Errorf(link.NotFound, field, "there is no such short link here, or it has been deleted; give the whole link as it was sent")
+	}
+	return l, err
+}
+
+// FeedList is how the feeds stand on the node that answers.
+type FeedList struct {
+	Feeds []screen.FeedStatus `json:"feeds" nullable:"false"`
+}
+
+// Feeds lists the feeds.
+func (s *Service) Feeds(actor Actor) (*FeedList, error) {
+	if err := actor.Need(Installation); err != nil {
+		return nil, err
+	}
+	list := &FeedList{[]screen.FeedStatus{}}
+	for _, feed := range s.Screen.Feeds() {
+		list.Feeds = append(list.Feeds, feed.Status())
+	}
+	return list, nil
+}

@@ -1,0 +1,106 @@
+package screen
+
+import (
+	"fmt"
+	"net/netip"
+	"path"
+	"strings"
+
+	"hop/internal/link"
+)
+
+// maxHost is the longest name that DNS can have.
+const maxHost = 253
+
+var nat64 = netip.MustParsePrefix("64:ff9b::/96")
+
+// split returns the host of a target as it is stored, or "" if it has none, and
+// what follows its port. It does not allocate for a web URL with a named host.
+func split(target string) (host, rest string) {
+	colon := strings.IndexByte(target, ':')
+	if colon < 0 || !strings.HasPrefix(target[colon:], "://") {
+		return "", ""
+	}
+	target = target[colon+3:]
+	start, end, port := 0, 0, -1
+	for ; end < len(target) && target[end] != '/' && target[end] != '?' && target[end] != '#'; end++ {
+		switch target[end] {
+		case '@':
+			start, port = end+1, -1
+		case ':':
+			port = end
+		case ']':
+			port = -1
+		}
+	}
+	if host, rest = target[start:end], target[end:]; port >= 0 {
+		host = target[start:port]
+	}
+	if inner, ok := strings.CutPrefix(host, "["); ok {
+		// These are other spellings of an IPv4 address.
+		if address, _ := netip.ParseAddr(strings.TrimSuffix(inner, "]")); address.Is4In6() || nat64.Contains(address) {
+			return netip.AddrFrom4([4]byte(address.AsSlice()[12:])).String(), rest
+		}
+	}
+	return strings.ToLower(strings.Trim(host, ".")), rest
+}
+
+// anyParent reports whether a host, or a domain that it lies in, passes a test.
+func anyParent(host string, test func(string) bool) bool {
+	for host != "" {
+		if len(host) <= maxHost && test(host) {
+			return true
+		}
+		_, host, _ = strings.Cut(host, ".")
+	}
+	return false
+}
+
+// ParseHost reads a host as a browser would. It may be written as a URL without a path.
+func ParseHost(typed string) (string, error) {
+	raw := strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(typed), "*"), ".")
+	if address, err := netip.ParseAddr(raw); err == nil && address.Is6() {
+		raw = "[" + raw + "]"
+	}
+	if !strings.Contains(raw, "://") {
+		raw = "https://" + raw
+	}
+	target, err := link.Schemes{}.ParseTarget(strings.TrimSuffix(raw, "/") + "/")
+	host, rest := split(target.URL)
+	switch {
+	case err != nil || host == "" || len(host) > maxHost || strings.ContainsAny(host, "*!$&'()+,;=\"`{}"):
+		return "", link.Errorf(link.Invalid, "host", "%.100q is not a host; write it like evil.example", typed)
+	case rest != "/":
+		return "", link.Errorf(link.Invalid, "host", "this has a path; give only the host, %s, or else a verdict on the URL", host)
+	}
+	return host, nil
+}
+
+// canonical returns the path and the query, with its ?, of what follows a host.
+// It takes out the differences that most servers ignore, as Safe Browsing does.
+func canonical(rest string) (cleanPath, query string) {
+	rest, _, _ = strings.Cut(rest, "#")
+	// One pass undoes nested escapes, by looking back after each byte.
+	plain := make([]byte, 0, len(rest))
+	for i := range len(rest) {
+		plain = append(plain, rest[i])
+		for n := len(plain); n >= 3 && plain[n-3] == '%'; n = len(plain) {
+			if plain = link.AppendUnescaped(plain[:n-3], plain[n-3:]); len(plain) == n {
+				break
+			}
+		}
+	}
+	var escaped strings.Builder
+	for _, c := range plain {
+		if c <= ' ' || c >= 0x7f || c == '#' || c == '%' {
+			fmt.Fprintf(&escaped, "%%%02X", c)
+		} else {
+			escaped.WriteByte(c)
+		}
+	}
+	dirty, _, _ := strings.Cut(escaped.String(), "?")
+	if cleanPath = path.Clean("/" + dirty); cleanPath != "/" && strings.HasSuffix(dirty, "/") {
+		cleanPath += "/"
+	}
+	return cleanPath, escaped.String()[len(dirty):]
+}

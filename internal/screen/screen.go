@@ -1,0 +1,223 @@
+// Package screen decides which targets visitors are kept from. Every verdict is
+// held in memory and applied when a link is used, so one that is added or lifted
+// covers any number of links at once. Whatever needs the network runs in the background.
+package screen
+
+import (
+	"context"
+	"fmt"
+	"hash/maphash"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"hop/internal/link"
+)
+
+// Rulings is the database.
+type Rulings interface {
+	// RulingsAfter returns some of the rulings after a Seq, in order, and the latest Seq.
+	RulingsAfter(ctx context.Context, seq int64) (rulings []link.Ruling, latest int64, err error)
+}
+
+// seed is random, so nobody can make a target whose digest is another's.
+var seed = maphash.MakeSeed()
+
+func digest(text string) uint64 { return maphash.String(seed, text) }
+
+// judges are the sources that judge a target, the first of which overrules the others.
+var judges = [...]link.Source{link.ByAdmin, link.BySafeBrowsing, link.ByClassifier}
+
+// verdicts is in order of severity.
+var verdicts = []link.Verdict{"", link.Allow, link.Warn, link.Block}
+
+// opinions has an index into verdicts for each of the judges.
+type opinions [len(judges)]uint8
+
+// Screen is safe for concurrent use.
+type Screen struct {
+	source  Rulings
+	allowed []string
+	feeds   []*Feed
+	// reading is held for a refresh.
+	reading chan struct{}
+	// seq is that of the last ruling that has been read.
+	seq atomic.Int64
+
+	mu sync.RWMutex // guards book
+	book
+}
+
+// book is the rulings that stand.
+type book struct {
+	targets    map[uint64]opinions
+	hosts      map[string]bool
+	keys       map[link.ID]bool
+	workspaces map[link.ID]bool
+}
+
+func newBook() book {
+	return book{map[uint64]opinions{}, map[string]bool{}, map[link.ID]bool{}, map[link.ID]bool{}}
+}
+
+// Open reads the rulings. If hosts are given, new targets must be within them.
+func Open(ctx context.Context, source Rulings, allowedHosts []string, feeds []*Feed) (*Screen, error) {
+	s := &Screen{source: source, feeds: feeds, reading: make(chan struct{}, 1), book: newBook()}
+	for _, typed := range allowedHosts {
+		host, err := ParseHost(typed)
+		if err != nil {
+			return nil, fmt.Errorf("--allow-hosts: %w", err)
+		}
+		s.allowed = append(s.allowed, host)
+	}
+	return s, s.Refresh(ctx)
+}
+
+// Feeds returns the feeds that the Screen goes by.
+func (s *Screen) Feeds() []*Feed { return s.feeds }
+
+// Refresh takes in every ruling that was committed before the call.
+func (s *Screen) Refresh(ctx context.Context) error {
+	select {
+	case s.reading <- struct{}{}:
+		defer func() { <-s.reading }()
+	case <-ctx.Done():
+		return link.Errorf(link.Unavailable, "", "the database did not answer in time; try again shortly")
+	}
+	for {
+		rulings, latest, err := s.source.RulingsAfter(ctx, s.seq.Load())
+		if err != nil {
+			return err
+		}
+		if latest < s.seq.Load() {
+			return s.startOver(ctx)
+		}
+		s.mu.Lock()
+		for _, r := range rulings {
+			s.enter(r)
+			s.seq.Store(r.Seq)
+		}
+		s.mu.Unlock()
+		if len(rulings) == 0 || s.seq.Load() >= latest {
+			return nil
+		}
+	}
+}
+
+// startOver follows a database that has lost its last commits in a failover.
+func (s *Screen) startOver(ctx context.Context) error {
+	fresh, err := Open(ctx, s.source, nil, nil)
+	if err == nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.book = fresh.book
+		s.seq.Store(fresh.seq.Load())
+	}
+	return err
+}
+
+func (b *book) enter(r link.Ruling) {
+	switch judge := slices.Index(judges[:], r.Source); {
+	case judge >= 0:
+		o := b.targets[digest(r.Subject)]
+		o[judge] = uint8(max(slices.Index(verdicts, r.Verdict), 0))
+		put(b.targets, digest(r.Subject), o)
+	case r.Source == link.ByBlocklist:
+		put(b.hosts, r.Subject, r.Verdict == link.Block)
+	case r.Source == link.BySuspension:
+		if kind, id := ParseSuspension(r.Subject); kind == Key {
+			put(b.keys, id, r.Verdict == link.Block)
+		} else {
+			put(b.workspaces, id, r.Verdict == link.Block)
+		}
+	}
+}
+
+// put keeps no zero values.
+func put[K, V comparable](m map[K]V, key K, value V) {
+	if m[key] = value; value == *new(V) {
+		delete(m, key)
+	}
+}
+
+// What can be suspended.
+const (
+	Key       = "key"
+	Workspace = "workspace"
+)
+
+// Suspension returns the subject of a ruling on a Key or a Workspace.
+func Suspension(kind string, id link.ID) string { return kind + "-" + strconv.FormatInt(id, 10) }
+
+// ParseSuspension is the inverse of Suspension.
+func ParseSuspension(subject string) (kind string, id link.ID) {
+	kind, number, _ := strings.Cut(subject, "-")
+	id, _ = strconv.ParseInt(number, 10, 64)
+	return kind, id
+}
+
+// Suspended reports whether a key, or the workspace that it acts in, is suspended.
+func (s *Screen) Suspended(key, workspace link.ID) bool {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.keys[key] || s.workspaces[workspace]
+}
+
+// Link judges a link. It does not allocate, unless a feed lists a URL on the target's host.
+func (s *Screen) Link(r *link.Route) link.Finding {
+	if s.seq.Load() == 0 && len(s.feeds) == 0 {
+		return link.Finding{}
+	}
+	if s.Suspended(r.CreatedBy, r.Workspace) {
+		return link.Finding{Verdict: link.Block, Source: link.BySuspension}
+	}
+	return s.Target(r.Target)
+}
+
+// Target judges a target as it is stored. The blocklist comes first, and then an
+// administrator's verdict. Of the rest the most severe counts.
+func (s *Screen) Target(target string) (worst link.Finding) {
+	host, rest := split(target)
+	s.mu.RLock()
+	listed := len(s.hosts) > 0 && anyParent(host, func(h string) bool { return s.hosts[h] })
+	o := s.targets[digest(target)]
+	s.mu.RUnlock()
+	if listed {
+		return link.Finding{Verdict: link.Block, Source: link.ByBlocklist}
+	}
+	judge := 0
+	if o[0] == 0 {
+		if slices.ContainsFunc(s.feeds, func(f *Feed) bool { return f.list.Load().has(host, rest) }) {
+			return link.Finding{Verdict: link.Block, Source: link.ByFeed}
+		}
+		judge = slices.Index(o[:], slices.Max(o[:]))
+	}
+	if verdict := verdicts[o[judge]]; verdict == link.Warn || verdict == link.Block {
+		return link.Finding{Verdict: verdict, Source: judges[judge]}
+	}
+	return link.Finding{}
+}
+
+// opinion returns what one judge has said of a target.
+func (s *Screen) opinion(judge link.Source, target string) link.Verdict {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return verdicts[s.targets[digest(target)][slices.Index(judges[:], judge)]]
+}
+
+// Admit refuses a new target that is blocked or, unless it is one of this
+// installation's own short links, outside the allowlist.
+func (s *Screen) Admit(field, target string, own bool) error {
+	host, _ := split(target)
+	switch found := s.Target(target); {
+	case found.Source == link.ByBlocklist:
+		return link.Errorf(link.BlockedTarget, field, "links to %.253s are blocked here; ask the administrator if that is a mistake", host)
+	case found.Verdict == link.Block:
+		return link.Errorf(link.BlockedTarget, field, "this URL is blocked here as harmful (source: %s); ask the administrator if that is a mistake", found.Source)
+	case len(s.allowed) > 0 && host != "" && !own && !anyParent(host, func(h string) bool { return slices.Contains(s.allowed, h) }):
+		return link.Errorf(link.BlockedTarget, field, "only some hosts can be linked to here, and %.253s is not among them; ask the administrator to allow it", host)
+	}
+	return nil
+}
