@@ -65,6 +65,20 @@ func accessRows(v *victim) []accessRow {
 		{operation: "mcp disable", body: named, stranger: 404},
 		{operation: "mcp enable", body: `{"code": "` + code + `", "domain": "` + victimHost + `"}`, stranger: 404},
 
+		{operation: "listFeeds", stranger: 403},
+		{operation: "listBlockedHosts", stranger: 403},
+		{operation: "blockHost", body: `{"host": "evil.example"}`, stranger: 403},
+		{operation: "unblockHost", id: "secret-blocked.example", stranger: 403},
+		{operation: "listReports", stranger: 403},
+		{operation: "dismissReport", id: v.reportID, stranger: 403},
+		{operation: "listVerdicts", stranger: 403},
+		{operation: "listVerdicts", query: "?url=" + victimURL, stranger: 403},
+		{operation: "withdrawVerdict", query: "?url=" + victimURL, stranger: 403},
+		{operation: "setVerdict", body: `{"url": "` + victimURL + `", "verdict": "warn"}`, stranger: 403},
+		{operation: "listSuspensions", stranger: 403},
+		{operation: "liftSuspension", id: v.suspensionID, stranger: 403},
+		{operation: "suspend", body: `{"key": "` + v.idleKeyID + `"}`, stranger: 403},
+
 		{operation: "createLink", body: reused, stranger: 201},
 		{operation: "createLink", body: ownDomain, stranger: 403},
 		{operation: "createLinks", body: `{"links": [` + reused + `, ` + ownDomain + `]}`, stranger: 200},
@@ -86,13 +100,14 @@ func accessRows(v *victim) []accessRow {
 
 func TestEveryOperationChecksKeyScopeAndWorkspace(t *testing.T) {
 	t.Parallel()
+	flags := []string{"--feeds", writeFeed(t, "secret-feed", "listed.example\n")}
 	t.Run("SQLite", func(t *testing.T) {
 		t.Parallel()
-		walkAccess(t, Start(t, Config{}))
+		walkAccess(t, Start(t, Config{Flags: flags}))
 	})
 	t.Run("PostgreSQL", func(t *testing.T) {
 		drill(t)
-		walkAccess(t, StartCluster(t, 1, testbed.Database(t)).Nodes[0])
+		walkAccess(t, StartCluster(t, 1, testbed.Database(t), flags...).Nodes[0])
 	})
 }
 

@@ -10,6 +10,8 @@ import (
 
 const victimCode, victimHost = "secret-name", "secret-host.example"
 
+const victimURL = "http://" + victimHost + "/" + victimCode
+
 var everyKeyScope = []string{"read", "write", "delete", "admin"}
 
 // victim is a workspace with something of every kind, each with "secret-" in its name.
@@ -18,6 +20,8 @@ type victim struct {
 	workspace, keyID string
 	// revokedKey was the victim's and strangerKey is another workspace's. Both have every scope.
 	revokedKey, strangerKey string
+	// idleKeyID is of a key that makes nothing, and suspensionID is on that key.
+	idleKeyID, suspensionID, reportID string
 	// keys has the victim's keys by their scopes.
 	keys map[string]string
 }
@@ -53,6 +57,13 @@ func newVictim(t *testing.T, s *Server) *victim {
 	s.Do(t, Request{Path: "/v1/links", Key: revoked.Key}).Want(t, http.StatusOK)
 	s.API(t, http.MethodDelete, "/v1/keys/"+revoked.ID, "").Want(t, http.StatusNoContent)
 
+	v.idleKeyID = newKey("secret-idle", v.workspace, everyKeyScope).ID
+	v.suspensionID = post(s.Key, "/v1/suspensions", `{"key": "`+v.idleKeyID+`", "reason": "secret-reason"}`).ID
+	post(s.Key, "/v1/blocklist", `{"host": "secret-blocked.example"}`)
+	post(s.Key, "/v1/verdicts", `{"url": "`+victimURL+`", "verdict": "allow", "reason": "secret-reason"}`)
+	s.Report(t, "203.0.113.9", victimURL, "spam", "secret-details").Want(t, http.StatusOK)
+	v.reportID = s.Reports(t)[0].ID
+
 	v.strangerKey = newKey("Stranger", post(s.Key, "/v1/workspaces", `{"name": "Stranger"}`).ID, everyKeyScope).Key
 	post(v.strangerKey, "/v1/links", encode(NewLink{URL: otherPage, Tags: []string{"common", "both"}}))
 	poll(t, "the victim's clicks show", func() bool { return strings.Count(v.read(t, "/v1/links"), `"clicks":1`) == 2 })
@@ -74,10 +85,13 @@ func (v *victim) read(t *testing.T, path string) string {
 	return v.server.Do(t, Request{Path: path, Key: v.server.Key, Header: http.Header{"Hop-Workspace": {v.workspace}}}).Want(t, http.StatusOK).Body
 }
 
-// state returns all that the victim has, and the installation's domains and workspaces.
+// state returns all that the victim has, and the installation's domains, workspaces, rulings and reports.
 func (v *victim) state(t *testing.T) (all string) {
 	t.Helper()
-	for _, path := range []string{"/v1/links", linkPath(victimCode) + "/history", "/v1/tags", "/v1/keys", "/v1/domains", "/v1/workspaces"} {
+	for _, path := range []string{
+		"/v1/links", linkPath(victimCode) + "/history", "/v1/tags", "/v1/keys", "/v1/domains", "/v1/workspaces",
+		"/v1/blocklist", "/v1/verdicts", "/v1/suspensions", "/v1/reports",
+	} {
 		all += v.read(t, path)
 	}
 	return all
