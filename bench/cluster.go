@@ -19,14 +19,15 @@ const firstNumber = 1_000_000
 // The bare statements that pgbench runs.
 const (
 	bareLookup = `\set n random(1000000, 1999999)
-SELECT id, workspace_id, version, exact, alias, target, status, starts_at, expires_at, disabled, deleted, created_by
+SELECT id, workspace_id, version, exact, alias, target, status, starts_at, expires_at, disabled, deleted,
+	created_by, max_clicks, spent_clicks, extras
 FROM links WHERE fold = :n AND domain_id = 1;
 `
 	bareInsert = `\set n random(100000000, 1000000000000000)
 INSERT INTO links (fold, domain_id, exact, alias, id, workspace_id, version, target, status,
-	starts_at, expires_at, disabled, deleted, title, tags, created_at, updated_at, created_by, seq, terms)
+	starts_at, expires_at, disabled, deleted, title, tags, created_at, updated_at, created_by, max_clicks, extras, seq, terms)
 VALUES (:n, 1, :n, '', :n, 1, 1, '` + targetPrefix + `articles/2026/abcdefg?utm_source=newsletter&utm_medium=email', 302,
-	0, 0, false, false, '', '', 1800000000000, 1800000000000, 1, (extract(epoch FROM clock_timestamp()) * 1e6)::bigint << 11,
+	0, 0, false, false, '', '', 1800000000000, 1800000000000, 1, 0, '', (extract(epoch FROM clock_timestamp()) * 1e6)::bigint << 11,
 	format('example com articles 2026 utm source newsletter medium email _w1 _d1 %s a%1$s _r%1$s', :n::text)::tsvector);
 `
 )

@@ -8,6 +8,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"hop/internal/click"
+	"hop/internal/link"
 	"hop/internal/manage"
 )
 
@@ -35,6 +36,8 @@ func NewSchemas() huma.Registry {
 	describeField[string](schemas)
 	describeField[[]string](schemas)
 	describeField[*time.Time](schemas)
+	describeField[*int64](schemas)
+	describeField[[]link.Rule](schemas)
 	describeField[int](schemas)
 	describeField[bool](schemas)
 	return schemas

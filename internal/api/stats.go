@@ -68,12 +68,13 @@ func (a *api) exportClicks(ctx context.Context, actor manage.Actor, in *clicksIn
 			w.Header().Set("Content-Type", "text/csv; charset=utf-8")
 			w.Header().Set("Content-Disposition", `attachment; filename="clicks.csv"`)
 			out = csv.NewWriter(w)
-			_ = out.Write([]string{"time", "bot", "country", "city", "device", "browser", "system", "referrer"})
+			_ = out.Write([]string{"time", "bot", "country", "city", "device", "browser", "system", "referrer", "scan", "rule", "variant"})
 		}
 		for _, c := range clicks {
 			_ = out.Write([]string{ // a failure is kept for out.Error
 				c.Time.Format("2006-01-02T15:04:05.000Z07:00"), strconv.FormatBool(c.Bot),
 				c.Country, asText(c.City), c.Device, c.Browser, c.System, asText(c.Referrer),
+				strconv.FormatBool(c.Scan), asText(c.Rule), asText(c.Variant),
 			})
 		}
 		out.Flush()

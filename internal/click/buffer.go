@@ -33,9 +33,9 @@ type capture struct {
 	at      link.Time
 	address [16]byte
 	country [2]byte
-	// The lengths of the texts.
+	// The lengths of the texts. A click's name is that of its rule and variant.
 	agent, referrer, name uint16
-	automatic             bool
+	automatic, scan       bool
 }
 
 func (c *capture) addr() netip.Addr { return netip.AddrFrom16(c.address).Unmap() }
@@ -71,7 +71,12 @@ func newBuffer(metrics *Metrics) *Buffer {
 
 // Click records a visit to a link over the connection with the given number.
 func (b *Buffer) Click(connection uint64, route *link.Route, v visitor.Visit, now link.Time) {
-	if !b.add(connection, capture{route: route, at: now}, &v, nil) {
+	var name []byte
+	if v.Rule != "" {
+		var buffer [64]byte
+		name = append(append(append(buffer[:0], v.Rule...), '\n'), v.Variant...)
+	}
+	if !b.add(connection, capture{route: route, at: now, scan: v.Scan}, &v, name) {
 		b.metrics.dropped(bufferFull, 1, errBufferFull)
 	}
 }

@@ -30,6 +30,9 @@ const (
 	system
 	referrer
 	target // the link that was clicked, or the name that was not found
+	// Few clicks have what follows.
+	variant // the rule, a line break and the variant
+	scan    // which has no name
 	dimensions
 )
 
@@ -58,6 +61,8 @@ type values struct {
 	ids  map[string]value
 	keys []string
 	key  []byte
+	// width is the number of dimensions up to the last one that has a value.
+	width dimension
 }
 
 func newValues() *values { return &values{ids: map[string]value{}, keys: []string{""}} }
@@ -67,7 +72,7 @@ func (v *values) byKey(key []byte) value {
 	if !ok {
 		id = value(len(v.keys))
 		v.keys = append(v.keys, string(key))
-		v.ids[v.keys[id]] = id
+		v.ids[v.keys[id]], v.width = id, max(v.width, dimension(key[0])+1)
 	}
 	return id
 }

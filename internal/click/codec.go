@@ -105,13 +105,14 @@ func newSheets(pacer *pace.Pacer) *sheets { return &sheets{values: newValues(), 
 func (s *sheets) reset() {
 	clear(s.ids)
 	clear(s.keys)
-	s.keys, s.local = s.keys[:1], s.local[:0]
+	s.keys, s.local, s.width = s.keys[:1], s.local[:0], 0
 }
 
 func (s *sheets) encode(format byte, clicks []click) []byte {
 	s.local = append(s.local, make([]int64, len(s.keys)-len(s.local))...)
 	s.used = s.used[:0]
-	data := append(make([]byte, 0, 64+14*len(clicks)), format, byte(dimensions))
+	width := max(s.width, target+1)
+	data := append(make([]byte, 0, 64+14*len(clicks)), format, byte(width))
 	var last link.Time
 	for i := range clicks {
 		c := &clicks[i]
@@ -126,7 +127,7 @@ func (s *sheets) encode(format byte, clicks []click) []byte {
 		if format == sheetWithVisitors && !c.bot {
 			data = binary.LittleEndian.AppendUint32(data, c.visitor)
 		}
-		for _, id := range c.values {
+		for _, id := range c.values[:width] {
 			if id == 0 || s.local[id] != 0 {
 				data = appendNumber(data, s.local[id])
 				continue

@@ -35,7 +35,7 @@ func TestStoredFormatsArePinned(t *testing.T) {
 		}
 	}
 	entries := entriesOf([]event{
-		{pinnedLink, Click{link.Time(120_000).UTC(), false, "GB", "London", "mobile", "Safari", "iOS", "t.co"}, 0x01020304},
+		{pinnedLink, Click{link.Time(120_000).UTC(), false, "GB", "London", "mobile", "Safari", "iOS", "t.co", false, "", ""}, 0x01020304},
 		{pinnedLink, Click{Time: link.Time(119_995).UTC(), Bot: true}, 0},
 	})
 	quoted("a sheet", entries[0].Data, pinnedSheet)
@@ -155,8 +155,8 @@ func TestDamagedRowsNeverPanic(t *testing.T) {
 func TestDamagedRowsAreErrors(t *testing.T) {
 	t.Parallel()
 	for what, data := range map[string]string{
-		"nothing": "", "another format": "\x09\x07", "too many dimensions": "\x01\x08", "half a click": pinnedSheet[:20],
-		"a value that was never named": "\x02\x01\x00\x05", "an unknown dimension": "\x02\x01\x00\x01\x01\x07",
+		"nothing": "", "another format": "\x09\x07", "too many dimensions": "\x01\x0a", "half a click": pinnedSheet[:20],
+		"a value that was never named": "\x02\x01\x00\x05", "an unknown dimension": "\x02\x01\x00\x01\x01\x09",
 		"a time before 1970": "\x02\x00\x06", "an endless number": "\x02\x00\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff",
 	} {
 		if _, err := newSheets(nil).decode(nil, []byte(data)); !errors.Is(err, errDamaged) {

@@ -77,6 +77,13 @@ func (e *enricher) enrich(taken captures) {
 			if !k.bot {
 				e.describe(&k, c, a, referrer)
 				k.visitor = e.visitor(c, hash)
+				if len(name) > 0 {
+					e.scratch = append(append(e.scratch[:0], byte(variant)), name...)
+					k.values[variant] = e.byKey(e.scratch)
+				}
+				if c.scan {
+					k.values[scan] = e.of(scan, "")
+				}
 			}
 			e.add(ref.part(), k)
 		case !k.bot:

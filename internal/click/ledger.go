@@ -67,6 +67,9 @@ func workspacePiles(s *sheets, entries []store.JournalEntry) (piles []pile, err 
 			return nil, err
 		}
 	}
+	for i := 0; s.width > variant && i < len(s.decoded); i++ {
+		s.decoded[i].values[variant] = 0 // which means something only on its own link
+	}
 	var subjects []store.Subject
 	numbers, numberOf := map[[2]link.ID]int{}, make([]int, len(s.keys))
 	for id := value(1); int(id) < len(s.keys); id++ {

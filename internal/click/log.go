@@ -22,6 +22,9 @@ type Click struct {
 	Browser  string    `json:"browser"`
 	System   string    `json:"system"`
 	Referrer string    `json:"referrer"`
+	Scan     bool      `json:"scan" doc:"Whether it came from the link's QR code."`
+	Rule     string    `json:"rule,omitempty"`
+	Variant  string    `json:"variant,omitempty"`
 }
 
 // LogQuery asks for single clicks, in a user's words. Every field may be empty.
@@ -97,9 +100,11 @@ func (l *Ledger) Log(ctx context.Context, ref LinkRef, q LogQuery, limit int) (p
 	for i, c := range clicks {
 		if i >= w.skip || c.at != w.until {
 			_, cityName, _ := strings.Cut(n.name(c.values[city]), "/")
+			ruleName, variantName, _ := strings.Cut(n.name(c.values[variant]), "\n")
 			page = append(page, Click{
 				c.at.UTC().In(zone), c.bot, n.name(c.values[country]), cityName,
 				n.name(c.values[device]), n.name(c.values[browser]), n.name(c.values[system]), n.name(c.values[referrer]),
+				c.values[scan] != 0, ruleName, variantName,
 			})
 		}
 	}

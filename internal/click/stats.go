@@ -14,20 +14,22 @@ import (
 
 // Stats describes the clicks of a period. Everything but Bots is about people.
 type Stats struct {
-	From      time.Time `json:"from"`
-	To        time.Time `json:"to" doc:"Not included."`
-	Interval  string    `json:"interval"`
-	TZ        string    `json:"tz"`
-	Clicks    int64     `json:"clicks" doc:"Clicks by people."`
-	Bots      int64     `json:"bots" doc:"Requests by robots, HEAD requests and prefetches."`
-	Visitors  int64     `json:"visitors" doc:"Distinct visitors of each UTC day, summed. Approximate."`
-	Series    []Point   `json:"series" nullable:"false"`
-	Countries []Share   `json:"countries" nullable:"false" doc:"By ISO 3166-1 code. Clicks from an unknown place are left out."`
-	Cities    []Share   `json:"cities" nullable:"false"`
-	Devices   []Share   `json:"devices" nullable:"false"`
-	Browsers  []Share   `json:"browsers" nullable:"false"`
-	Systems   []Share   `json:"systems" nullable:"false"`
-	Referrers []Share   `json:"referrers" nullable:"false" doc:"By host, or direct. The rarest are summed as other."`
+	From      time.Time      `json:"from"`
+	To        time.Time      `json:"to" doc:"Not included."`
+	Interval  string         `json:"interval"`
+	TZ        string         `json:"tz"`
+	Clicks    int64          `json:"clicks" doc:"Clicks by people."`
+	Scans     int64          `json:"scans" doc:"How many of the clicks came from a QR code."`
+	Bots      int64          `json:"bots" doc:"Requests by robots, HEAD requests and prefetches."`
+	Visitors  int64          `json:"visitors" doc:"Distinct visitors of each UTC day, summed. Approximate."`
+	Series    []Point        `json:"series" nullable:"false"`
+	Countries []Share        `json:"countries" nullable:"false" doc:"By ISO 3166-1 code. Clicks from an unknown place are left out."`
+	Cities    []Share        `json:"cities" nullable:"false"`
+	Devices   []Share        `json:"devices" nullable:"false"`
+	Browsers  []Share        `json:"browsers" nullable:"false"`
+	Systems   []Share        `json:"systems" nullable:"false"`
+	Referrers []Share        `json:"referrers" nullable:"false" doc:"By host, or direct. The rarest are summed as other."`
+	Variants  []VariantShare `json:"variants,omitempty" doc:"For a link with rules or a fallback: the clicks that each has taken."`
 }
 
 // Point is one bucket of a series.
@@ -40,6 +42,13 @@ type Point struct {
 type Share struct {
 	Name    string `json:"name"`
 	Country string `json:"country,omitempty" doc:"For a city."`
+	Clicks  int64  `json:"clicks"`
+}
+
+// VariantShare is the clicks that one rule, or one variant of its split, has taken.
+type VariantShare struct {
+	Rule    string `json:"rule" doc:"A rule's name, default or fallback."`
+	Variant string `json:"variant,omitempty"`
 	Clicks  int64  `json:"clicks"`
 }
 
@@ -110,6 +119,13 @@ func (r *report) stats() *Stats {
 	}
 	for i, start := range r.starts {
 		s.Series[i] = Point{r.timeAt(start), r.series[i]}
+	}
+	for _, id := range r.counts.used[scan] {
+		s.Scans += r.counts.entries[id].people
+	}
+	for _, id := range r.ranked(variant, limits[variant]) {
+		rule, name, _ := strings.Cut(r.name(id), "\n")
+		s.Variants = append(s.Variants, VariantShare{rule, name, r.counts.entries[id].people})
 	}
 	for i := range s.Cities {
 		if code, name, ok := strings.Cut(s.Cities[i].Name, "/"); ok {

@@ -9,7 +9,7 @@ import (
 )
 
 // limits is how many names of each dimension a roll-up keeps.
-var limits = [dimensions]int{country: 300, city: 200, device: 10, browser: 50, system: 50, referrer: 100, target: 200}
+var limits = [dimensions]int{country: 300, city: 200, device: 10, browser: 50, system: 50, referrer: 100, target: 200, variant: 400, scan: 1}
 
 // slot counts the clicks in one part of a roll-up's span.
 type slot struct{ people, bots int64 }

@@ -4,6 +4,8 @@ package limit
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"net/netip"
 	"sync"
 	"time"
@@ -27,6 +29,8 @@ type Shared interface {
 // Rates counts what clients do, in Shared if that answers, and else on this
 // node. It is safe for concurrent use.
 type Rates struct {
+	// Secret, which all nodes share, keeps addresses out of the names of buckets.
+	Secret [16]byte
 	shared Shared
 
 	mu sync.Mutex // held from reading a bucket to writing it
@@ -61,6 +65,12 @@ func (r *Rates) Take(ctx context.Context, bucket string, n, perWindow int64) (wa
 	}
 	r.paid.Set(bucket, now.Add(debt))
 	return 0
+}
+
+// Bucket names the count of one kind of thing that a client does.
+func (r *Rates) Bucket(kind string, client netip.Addr) string {
+	hash := sha256.Sum256(Network(client).AppendTo(r.Secret[:]))
+	return kind + ":" + hex.EncodeToString(hash[:12])
 }
 
 // Network returns what counts as one client: an IPv4 address, or an IPv6 /64.

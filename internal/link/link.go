@@ -47,6 +47,11 @@ type Route struct {
 	Target    string
 	StartsAt  Time
 	ExpiresAt Time
+	// MaxClicks, unless zero, is how many visitors get through. SpentClicks can
+	// be behind in a cache, but not once it has reached that.
+	MaxClicks, SpentClicks int64
+	// Extras is nil for a plain link.
+	Extras *Extras
 	// Status is the redirect's HTTP status.
 	Status int
 	// Alias is true for a name that matches in any letter case.
@@ -64,6 +69,10 @@ type Link struct {
 	UpdatedAt Time
 }
 
+// WantsTitle reports whether the link's page may be fetched for its title. That
+// could use up a secret target.
+func (l *Link) WantsTitle() bool { return l.Title == "" && IsWeb(l.Target) && !l.Secret() }
+
 // Seq orders links by the time of their creation, and within a millisecond by
 // id. It is stored. As a sum it stays distinct for any number of links that
 // have the same time, and it strays from the time by two seconds at most.
@@ -78,6 +87,7 @@ const (
 	Blocked   State = "blocked"
 	Disabled  State = "disabled"
 	Expired   State = "expired"
+	Exhausted State = "exhausted"
 	Scheduled State = "scheduled"
 	Active    State = "active"
 )
@@ -91,6 +101,8 @@ func (r *Route) State(now Time) State {
 		return Disabled
 	case r.ExpiresAt != 0 && now >= r.ExpiresAt:
 		return Expired
+	case r.MaxClicks != 0 && r.SpentClicks >= r.MaxClicks:
+		return Exhausted
 	case now < r.StartsAt:
 		return Scheduled
 	}

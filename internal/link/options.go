@@ -86,6 +86,13 @@ func (r *Route) Check() error {
 	case r.Permanent() && r.ExpiresAt != 0:
 		return Errorf(Invalid, "redirectStatus",
 			"browsers remember a %d, so the link would outlive its expiry; use 302 or 307, or clear expiresAt", r.Status)
+	case r.Permanent() && (r.Secret() || len(r.Has().Rules) > 0):
+		return Errorf(Invalid, "redirectStatus",
+			"browsers remember a %d, and would then skip the link's rules, limit or password; use 302 or 307", r.Status)
+	case r.Has().ForwardPath && !IsWeb(r.Target):
+		return Errorf(Invalid, "forwardPath", "only an http or https target can have a path added to it")
+	case r.Has().ForwardPath && strings.Count(r.Name, "/") >= MaxForwardingParts:
+		return Errorf(Invalid, "forwardPath", "a name that forwards paths has at most %d parts between slashes", MaxForwardingParts)
 	case r.ExpiresAt != 0 && r.ExpiresAt <= r.StartsAt:
 		return Errorf(Invalid, "expiresAt", "the link would expire before it starts; move expiresAt or startsAt")
 	}

@@ -99,7 +99,7 @@ func (s *Service) holder(ctx context.Context, c Credentials) (Actor, error) {
 		return Actor{}, err
 	case key.ID == 0:
 		// Only a key that has been found wrong counts, or is held to the count.
-		if wait := s.Rates.Take(ctx, s.bucket("failures", c.Address), 1, failuresPerMinute); wait > 0 {
+		if wait := s.Rates.Take(ctx, s.Rates.Bucket("failures", c.Address), 1, failuresPerMinute); wait > 0 {
 			return Actor{}, tooFast(wait, "this API key is not valid, and too many such have come from this address")
 		}
 		return Actor{}, link.Errorf(link.Unauthorized, "", "this API key is not valid; check that it is whole and meant for this server")

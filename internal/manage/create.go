@@ -1,7 +1,9 @@
 package manage
 
 import (
+	"cmp"
 	"context"
+	"strings"
 	"time"
 
 	"hop/internal/link"
@@ -13,15 +15,24 @@ const MaxBatch = 1000
 
 // NewLink is a request for a link.
 type NewLink struct {
-	URL            string     `json:"url" doc:"The target. Without a scheme it gets https://. Up to 8,192 bytes." example:"https://example.com/a/long/page"`
-	Alias          *string    `json:"alias,omitempty" nullable:"true" doc:"A name of your choice, which matches in any letter case. Without one, a code is generated."`
-	Domain         string     `json:"domain,omitempty" doc:"The short domain's host. The default is the server's own."`
-	Title          string     `json:"title,omitempty" doc:"Up to 1,024 characters."`
-	Tags           []string   `json:"tags,omitempty" doc:"Up to 50 tags of up to 100 characters. They are stored in lower case."`
-	StartsAt       *time.Time `json:"startsAt,omitempty" nullable:"true" doc:"Until then the link answers 404."`
-	ExpiresAt      *time.Time `json:"expiresAt,omitempty" nullable:"true" doc:"From then on the link answers 410."`
-	RedirectStatus int        `json:"redirectStatus,omitempty" doc:"302 (the default), 307, 301 or 308. The last two cannot go with expiresAt."`
-	Reuse          bool       `json:"reuse,omitempty" doc:"Return the workspace's active link with the same target, domain and options, if there is one that has the alias, title and tags given here."`
+	URL            string      `json:"url" doc:"The target. Without a scheme it gets https://. Up to 8,192 bytes." example:"https://example.com/a/long/page"`
+	Alias          *string     `json:"alias,omitempty" nullable:"true" doc:"A name of your choice, which matches in any letter case. Without one, a code is generated."`
+	Domain         string      `json:"domain,omitempty" doc:"The short domain's host. The default is the server's own."`
+	Title          string      `json:"title,omitempty" doc:"Up to 1,024 characters."`
+	Tags           []string    `json:"tags,omitempty" doc:"Up to 50 tags of up to 100 characters. They are stored in lower case."`
+	StartsAt       *time.Time  `json:"startsAt,omitempty" nullable:"true" doc:"Until then the link answers 404."`
+	ExpiresAt      *time.Time  `json:"expiresAt,omitempty" nullable:"true" doc:"From then on the link answers 410."`
+	RedirectStatus int         `json:"redirectStatus,omitempty" doc:"302 (the default), 307, 301 or 308. The last two cannot go with expiresAt, rules, maxClicks or password."`
+	ForwardQuery   bool        `json:"forwardQuery,omitempty" doc:"Add the visitor's query to the target. The target's own parameters win."`
+	ForwardPath    bool        `json:"forwardPath,omitempty" doc:"Also take paths below the link's name, and add them to the target's."`
+	Rules          []link.Rule `json:"rules,omitempty" doc:"Up to 30. The first that matches picks the target; with none, url is used."`
+	MaxClicks      *int64      `json:"maxClicks,omitempty" nullable:"true" doc:"How many people get through. A link limited to 1 is spent by a button."`
+	Password       string      `json:"password,omitempty" doc:"Visitors must give it first. Up to 256 characters; it is never shown again."`
+	FallbackURL    string      `json:"fallbackUrl,omitempty" doc:"Where visitors go once the link has expired or run out of clicks."`
+	Reuse          bool        `json:"reuse,omitempty" doc:"Return the workspace's active link with the same target, domain and options, if there is one that has the alias, title and tags given here."`
+
+	// refusal is a fault that was found before the write began.
+	refusal error
 }
 
 // Result is the outcome of one link of a batch: a link, or an error.
@@ -58,6 +69,9 @@ func (s *Service) CreateAll(ctx context.Context, actor Actor, requests []NewLink
 	}
 	once, err := newOnce(actor, idempotencyKey, requests)
 	if err != nil {
+		return nil, err
+	}
+	if requests, err = s.hashPasswords(ctx, requests); err != nil {
 		return nil, err
 	}
 	err = s.write(ctx, actor, len(requests), func(ctx context.Context) (err error) {
@@ -122,7 +136,7 @@ func (s *Service) create(ctx context.Context, actor Actor, requests []NewLink, o
 	for i, l := range creation.Results {
 		switch draft := creation.Links[i]; {
 		case l == nil && draft != nil:
-			results[i].Err = taken(draft.Name)
+			results[i].Err = taken(draft)
 		case l != draft:
 			made, reused[i] = true, true
 		case l != nil:
@@ -165,27 +179,36 @@ func (c aliasClaims) add(l *link.Link, reuse bool) error {
 	if reuse {
 		c[l.Key()] = true
 	} else if len(c) > 0 && c[l.Key()] {
-		return taken(l.Name)
+		return taken(l)
 	}
 	return nil
 }
 
-func taken(alias string) error {
-	return link.Errorf(link.Taken, "alias", "%q is taken, in this or another letter case, and names are never reused; choose another alias", alias)
+func taken(l *link.Link) error {
+	if l.Has().ForwardPath || strings.Contains(l.Name, "/") {
+		return link.Errorf(link.Taken, "alias", "%q is taken, or would put one workspace's link below another's that forwards paths; choose another alias", l.Name)
+	}
+	return link.Errorf(link.Taken, "alias", "%q is taken, in this or another letter case, and names are never reused; choose another alias", l.Name)
 }
 
 // draft validates a request, and gives its link an id and a name.
 func (s *Service) draft(ctx context.Context, actor Actor, request NewLink, guard *loopGuard) (*link.Link, error) {
 	now := link.Now()
 	l := &link.Link{Route: link.Route{Workspace: actor.Workspace, CreatedBy: actor.Key, Version: 1}, CreatedAt: now, UpdatedAt: now}
-	target, err := s.apply(l, Patch{
+	if l.Alias = request.Alias != nil; l.Alias {
+		l.Name = *request.Alias
+	}
+	targets, invalid := s.apply(l, &Patch{
 		URL: Set(request.URL), Title: Set(request.Title), Tags: Set(request.Tags),
 		StartsAt: Set(request.StartsAt), ExpiresAt: Set(request.ExpiresAt), RedirectStatus: Set(request.RedirectStatus),
+		ForwardQuery: Set(request.ForwardQuery), ForwardPath: Set(request.ForwardPath), Rules: Set(request.Rules),
+		MaxClicks: Set(request.MaxClicks), Password: Set(request.Password), FallbackURL: Set(request.FallbackURL),
 	})
+	err := cmp.Or(invalid, request.refusal)
 	if err == nil {
 		l.Domain, err = s.openDomain(actor, request.Domain)
 	}
-	if l.Alias = request.Alias != nil; err == nil && l.Alias {
+	if err == nil && l.Alias {
 		l.Name, err = link.ParseAlias(*request.Alias)
 	}
 	if err == nil && l.State(now) == link.Expired {
@@ -198,7 +221,7 @@ func (s *Service) draft(ctx context.Context, actor Actor, request NewLink, guard
 		l.Name, err = s.Minter.Code(ctx)
 	}
 	if err == nil {
-		err = guard.check(ctx, l, target)
+		err = guard.check(ctx, l, targets)
 	}
 	return l, err
 }

@@ -33,23 +33,40 @@ func (f Field[T]) MarshalJSON() ([]byte, error) { return json.Marshal(f.Value) }
 
 // Patch is a change to a link.
 type Patch struct {
-	URL            Field[string]     `json:"url,omitzero"`
-	Title          Field[string]     `json:"title,omitzero"`
-	Tags           Field[[]string]   `json:"tags,omitzero" doc:"Replaces all tags."`
-	AddTags        []string          `json:"addTags,omitempty" doc:"Tags to add to those that the link has."`
-	RemoveTags     []string          `json:"removeTags,omitempty" doc:"Tags to take off."`
-	StartsAt       Field[*time.Time] `json:"startsAt,omitzero"`
-	ExpiresAt      Field[*time.Time] `json:"expiresAt,omitzero" doc:"Clearing it revives an expired link."`
-	RedirectStatus Field[int]        `json:"redirectStatus,omitzero"`
-	Disabled       Field[bool]       `json:"disabled,omitzero" doc:"A disabled link answers 410."`
+	URL            Field[string]      `json:"url,omitzero"`
+	Title          Field[string]      `json:"title,omitzero"`
+	Tags           Field[[]string]    `json:"tags,omitzero" doc:"Replaces all tags."`
+	AddTags        []string           `json:"addTags,omitempty" doc:"Tags to add to those that the link has."`
+	RemoveTags     []string           `json:"removeTags,omitempty" doc:"Tags to take off."`
+	StartsAt       Field[*time.Time]  `json:"startsAt,omitzero"`
+	ExpiresAt      Field[*time.Time]  `json:"expiresAt,omitzero" doc:"Clearing it revives an expired link."`
+	RedirectStatus Field[int]         `json:"redirectStatus,omitzero"`
+	ForwardQuery   Field[bool]        `json:"forwardQuery,omitzero"`
+	ForwardPath    Field[bool]        `json:"forwardPath,omitzero"`
+	Rules          Field[[]link.Rule] `json:"rules,omitzero" doc:"Replaces all rules."`
+	MaxClicks      Field[*int64]      `json:"maxClicks,omitzero" doc:"Clicks that have been spent stay spent, so raising it revives a link that has run out."`
+	Password       Field[string]      `json:"password,omitzero"`
+	FallbackURL    Field[string]      `json:"fallbackUrl,omitzero"`
+	Disabled       Field[bool]        `json:"disabled,omitzero" doc:"A disabled link answers 410."`
 }
 
-// apply validates p and makes its changes to l. It returns the new target, if
-// p has one.
-func (s *Service) apply(l *link.Link, p Patch) (target link.Target, err error) {
+// apply validates p and makes its changes to l. Its password has been hashed. It
+// returns the targets that may now close a loop.
+func (s *Service) apply(l *link.Link, p *Patch) (targets []link.Target, err error) {
+	var old []string
+	if l.Target != "" {
+		old = slices.Collect(l.Targets())
+	}
 	if p.URL.Set {
-		target, err = s.parseTarget("url", p.URL.Value, l.Target)
-		l.Target = target.URL
+		targets = make([]link.Target, 1)
+		targets[0], err = s.parseTarget("url", p.URL.Value, old...)
+		l.Target = targets[0].URL
+	}
+	if err == nil {
+		err = s.applyExtras(l, p, old)
+	}
+	if err == nil && l.Extras != nil && (p.Rules.Set || p.FallbackURL.Set || p.ForwardPath.Set) {
+		targets = s.targetsOf(l)
 	}
 	if err == nil && p.Title.Set {
 		l.Title, err = link.ParseTitle(p.Title.Value)
@@ -72,7 +89,7 @@ func (s *Service) apply(l *link.Link, p Patch) (target link.Target, err error) {
 	if p.Disabled.Set {
 		l.Disabled = p.Disabled.Value
 	}
-	return target, cmp.Or(err, l.Check())
+	return targets, cmp.Or(err, l.Check())
 }
 
 // parseTarget reads and screens a target. One that stays as it was is not refused
@@ -105,7 +122,14 @@ func replaced(tags, old, with []string) []string {
 
 // Edit changes a link.
 func (s *Service) Edit(ctx context.Context, actor Actor, ref Ref, p Patch) (*Link, error) {
-	l, err := s.rewrite(ctx, actor, Write, ref, func(l *link.Link) (link.Target, error) { return s.apply(l, p) })
+	err := actor.Need(Write)
+	if err == nil {
+		p.Password.Value, err = s.hashPassword(ctx, p.Password.Value)
+	}
+	if err != nil {
+		return nil, err
+	}
+	l, err := s.rewrite(ctx, actor, ref, func(l *link.Link) ([]link.Target, error) { return s.apply(l, &p) })
 	if err != nil {
 		return nil, err
 	}
@@ -115,9 +139,12 @@ func (s *Service) Edit(ctx context.Context, actor Actor, ref Ref, p Patch) (*Lin
 // Delete leaves a tombstone, which keeps the name and nothing that described
 // the link. Deleting a link twice is not an error.
 func (s *Service) Delete(ctx context.Context, actor Actor, ref Ref) error {
-	_, err := s.rewrite(ctx, actor, Delete, ref, func(l *link.Link) (link.Target, error) {
+	if err := actor.Need(Delete); err != nil {
+		return err
+	}
+	_, err := s.rewrite(ctx, actor, ref, func(l *link.Link) ([]link.Target, error) {
 		bury(l)
-		return link.Target{}, nil
+		return nil, nil
 	})
 	if link.KindOf(err) == link.Gone {
 		return nil
@@ -125,17 +152,18 @@ func (s *Service) Delete(ctx context.Context, actor Actor, ref Ref) error {
 	return err
 }
 
-func bury(l *link.Link) { l.Deleted, l.Target, l.Title, l.Tags = true, "", "", nil }
+// bury keeps the paths that a link has forwarded from other workspaces, like its name.
+func bury(l *link.Link) {
+	l.Deleted, l.Target, l.Title, l.Tags, l.MaxClicks = true, "", "", nil, 0
+	l.SetExtras(link.Extras{ForwardPath: l.Has().ForwardPath})
+}
 
-// edit changes a link, and returns the new target if it sets one.
-type edit func(*link.Link) (link.Target, error)
+// edit changes a link, and returns the targets that may now close a loop.
+type edit func(*link.Link) ([]link.Target, error)
 
 // rewrite stores what an edit makes of a link, starting over whenever another
 // write gets in first.
-func (s *Service) rewrite(ctx context.Context, actor Actor, scope Scope, ref Ref, change edit) (l *link.Link, err error) {
-	if err := actor.Need(scope); err != nil {
-		return nil, err
-	}
+func (s *Service) rewrite(ctx context.Context, actor Actor, ref Ref, change edit) (l *link.Link, err error) {
 	err = s.write(ctx, actor, 1, func(ctx context.Context) (err error) {
 		for l == nil && err == nil {
 			l, err = s.tryRewrite(ctx, actor, ref, change)
@@ -154,7 +182,7 @@ func (s *Service) tryRewrite(ctx context.Context, actor Actor, ref Ref, change e
 		return nil, err
 	}
 	l := new(*old)
-	target, err := change(l)
+	targets, err := change(l)
 	if err != nil {
 		return nil, err
 	}
@@ -163,7 +191,7 @@ func (s *Service) tryRewrite(ctx context.Context, actor Actor, ref Ref, change e
 	}
 	guard := loopGuard{Service: s}
 	defer guard.release()
-	if err := guard.check(ctx, l, target); err != nil {
+	if err := guard.check(ctx, l, targets); err != nil {
 		return nil, err
 	}
 	revision := revise(old, l, actor.Key)

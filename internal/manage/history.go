@@ -45,12 +45,15 @@ type History struct {
 func revise(old, l *link.Link, author link.ID) store.Revision {
 	l.Version, l.UpdatedAt = old.Version+1, link.Now()
 	r := store.Revision{Old: old, New: l, Author: author}
-	if !l.Deleted {
+	if was, is := old.Has(), l.Has(); !l.Deleted {
 		r.Changes = string(mustJSON(slices.Concat(
 			changed("url", old.Target, l.Target), changed("title", old.Title, l.Title), changed("tags", tagsOf(old), tagsOf(l)),
 			changed("startsAt", optionalTime(old.StartsAt), optionalTime(l.StartsAt)),
 			changed("expiresAt", optionalTime(old.ExpiresAt), optionalTime(l.ExpiresAt)),
 			changed("redirectStatus", old.Status, l.Status), changed("disabled", old.Disabled, l.Disabled),
+			changed("forwardQuery", was.ForwardQuery, is.ForwardQuery), changed("forwardPath", was.ForwardPath, is.ForwardPath),
+			changed("rules", was.Rules, is.Rules), changed("fallbackUrl", was.FallbackURL, is.FallbackURL),
+			changed("maxClicks", optionalLimit(old), optionalLimit(l)), passwordChange(was.Password, is.Password),
 		)))
 	}
 	return r
@@ -61,6 +64,19 @@ func changed[T any](field string, from, to T) []Change {
 		return []Change{c}
 	}
 	return nil
+}
+
+// passwordChange tells nothing of either password.
+func passwordChange(from, to string) []Change {
+	switch {
+	case from == to:
+		return nil
+	case from == "":
+		return changed("password", "none", "set")
+	case to == "":
+		return changed("password", "set", "none")
+	}
+	return changed("password", "set", "changed")
 }
 
 // mustJSON is for values that have been validated, and so cannot fail.

@@ -15,7 +15,7 @@ type ListQuery struct {
 	Q      string `query:"q" json:"q,omitempty" doc:"Words that the name, target, title or tags must all have. The last may be the start of a word."`
 	Tag    string `query:"tag" json:"tag,omitempty" doc:"Only links with this tag."`
 	Domain string `query:"domain" json:"domain,omitempty" doc:"Only links on this short domain."`
-	State  string `query:"state" json:"state,omitempty" doc:"active, scheduled, expired, disabled or blocked."`
+	State  string `query:"state" json:"state,omitempty" doc:"active, scheduled, expired, exhausted, disabled or blocked."`
 	Sort   string `query:"sort" json:"sort,omitempty" doc:"newest (the default) or clicks."`
 	Page
 }
@@ -88,8 +88,8 @@ func (s *Service) List(ctx context.Context, actor Actor, q ListQuery) (*LinkPage
 
 func (s *Service) filter(ctx context.Context, actor Actor, q ListQuery) (f search.Filter, err error) {
 	f = search.Filter{Workspace: actor.Workspace, State: link.State(q.State), Now: link.Now(), Screen: s.Screen.Link}
-	if !slices.Contains([]link.State{"", link.Active, link.Scheduled, link.Expired, link.Disabled, link.Blocked}, f.State) {
-		return f, link.Errorf(link.Invalid, "state", "%.64q is not a state; use active, scheduled, expired, disabled or blocked", q.State)
+	if !slices.Contains([]link.State{"", link.Active, link.Scheduled, link.Expired, link.Exhausted, link.Disabled, link.Blocked}, f.State) {
+		return f, link.Errorf(link.Invalid, "state", "%.64q is not a state; use active, scheduled, expired, exhausted, disabled or blocked", q.State)
 	}
 	if f.Query, err = search.ParseQuery(q.Q); err != nil {
 		return f, err

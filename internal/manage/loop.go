@@ -2,6 +2,7 @@ package manage
 
 import (
 	"context"
+	"slices"
 
 	"hop/internal/link"
 )
@@ -10,10 +11,14 @@ import (
 // up at twenty redirects.
 const maxChain = 10
 
+// maxLookups bounds the check of one link, whose chains can branch at every rule.
+const maxLookups = 1000
+
 // loopGuard checks the links of one write. Call release after that write.
 type loopGuard struct {
 	*Service
-	held bool
+	held    bool
+	lookups int
 	// passed has the aliases that lead to short links and are about to be written.
 	passed map[link.Key]*link.Link
 }
@@ -24,9 +29,9 @@ func (g *loopGuard) release() {
 	}
 }
 
-// check refuses a target that would lead l's visitors back to l.
-func (g *loopGuard) check(ctx context.Context, l *link.Link, target link.Target) error {
-	if _, _, own := g.Domains.Latest().NameIn(target); !own {
+// check refuses targets of which one would lead l's visitors back to l.
+func (g *loopGuard) check(ctx context.Context, l *link.Link, targets []link.Target) error {
+	if !slices.ContainsFunc(targets, func(t link.Target) bool { _, _, own := g.Domains.Latest().NameIn(t); return own }) {
 		return nil
 	}
 	if !g.held {
@@ -37,7 +42,8 @@ func (g *loopGuard) check(ctx context.Context, l *link.Link, target link.Target)
 			return link.Errorf(link.Unavailable, "", "too many links to other short links are being written; try again shortly")
 		}
 	}
-	err := g.follow(ctx, l, target)
+	g.lookups = 0
+	err := g.follow(ctx, l, targets, maxChain)
 	if err == nil && l.Alias && g.passed[l.Key()] == nil {
 		g.passed[l.Key()] = l
 	}
@@ -46,30 +52,58 @@ func (g *loopGuard) check(ctx context.Context, l *link.Link, target link.Target)
 
 // follow also passes through links that are disabled or expired, because
 // they can come back without a new target.
-func (g *loopGuard) follow(ctx context.Context, l *link.Link, target link.Target) error {
-	for range maxChain + 1 {
-		domain, name, own := g.Domains.Latest().NameIn(target)
-		if !own {
-			return nil
+func (g *loopGuard) follow(ctx context.Context, l *link.Link, targets []link.Target, room int) error {
+	for _, target := range targets {
+		next, err := g.reached(ctx, l, target)
+		switch {
+		case err != nil:
+		case next == nil:
+		case next.ID == l.ID:
+			err = link.Errorf(link.Invalid, "url", "a target leads back to the link itself, so visitors would go round in a loop; choose another")
+		case room == 0 || g.lookups > maxLookups:
+			err = link.Errorf(link.Invalid, "url", "a target leads through more than %d short links; point it at the last one's target", maxChain)
+		default:
+			err = g.follow(ctx, l, g.targetsOf(next), room-1)
 		}
-		next, err := g.Store.Link(ctx, domain.ID, name)
 		if err != nil {
 			return err
 		}
-		if key := link.KeyOf(domain.ID, name); next == nil {
-			// The name may be about to be created.
-			if next = g.passed[key]; next == nil && key == l.Key() && (l.Alias || l.Name == name) {
-				next = l
-			}
-		}
-		if next == nil {
-			return nil
-		}
-		if next.ID == l.ID {
-			return link.Errorf(link.Invalid, "url", "this target leads back to the link itself, so visitors would go round in a loop; choose another")
-		}
-		// What is not a web URL, a tombstone's empty target too, ends the chain.
-		target, _ = g.Schemes.ParseTarget(next.Target)
 	}
-	return link.Errorf(link.Invalid, "url", "this target leads through more than %d short links; point it at the last one's target", maxChain)
+	return nil
+}
+
+// reached returns the link that a visit to a target would reach once l is written, or nil.
+func (g *loopGuard) reached(ctx context.Context, l *link.Link, target link.Target) (*link.Link, error) {
+	domain, whole, own := g.Domains.Latest().NameIn(target)
+	if !own {
+		return nil, nil
+	}
+	for _, name := range slices.AppendSeq([]string{whole}, link.Parents(whole)) {
+		g.lookups++
+		next, err := g.Store.Link(ctx, domain.ID, name)
+		if err != nil {
+			return nil, err
+		}
+		key := link.KeyOf(domain.ID, name)
+		if next == nil {
+			// The name may be about to be created.
+			next = g.passed[key]
+		}
+		if (next != nil && next.ID == l.ID) || (next == nil && key == l.Key() && (l.Alias || l.Name == name)) {
+			next = l
+		}
+		if next != nil && (name == whole || next.Has().ForwardPath) {
+			return next, nil
+		}
+	}
+	return nil, nil
+}
+
+// targetsOf gives the zero Target, which leads nowhere, for a tombstone's.
+func (s *Service) targetsOf(l *link.Link) (targets []link.Target) {
+	for _, url := range slices.Compact(slices.Sorted(l.Targets())) {
+		target, _ := s.Schemes.ParseTarget(url)
+		targets = append(targets, target)
+	}
+	return targets
 }

@@ -15,8 +15,10 @@ import (
 	"hop/internal/limit"
 	"hop/internal/link"
 	"hop/internal/mint"
+	"hop/internal/password"
 	"hop/internal/screen"
 	"hop/internal/store"
+	"hop/internal/visitor"
 )
 
 const (
@@ -35,14 +37,13 @@ type Config struct {
 	Domains *directory.Directory
 	Schemes link.Schemes
 	Screen  *screen.Screen
+	Atlas   visitor.Atlas
 	// Share, if set, is given links that have been written, for the shared cache.
 	Share func(link.Copy)
 	// Settle is how long other nodes take to learn of a domain.
 	Settle time.Duration
 
 	Rates *limit.Rates
-	// Secret, which all nodes share, keeps addresses out of the names of rates.
-	Secret [16]byte
 	// KeyRate and AddressRate are creates a minute, or zero for no limit.
 	KeyRate, AddressRate int64
 }
@@ -56,6 +57,7 @@ type Service struct {
 	revocations atomic.Int64
 	created     atomic.Int64
 	turns       limit.Turns
+	hasher      *password.Hasher
 	// chains is held from a loop check to the write that relies on it, so that
 	// two edits cannot each close half of a loop.
 	chains chan struct{}
@@ -63,7 +65,10 @@ type Service struct {
 
 // New returns a Service whose administrator has the given key.
 func New(config Config, adminKey string) *Service {
-	return &Service{Config: config, adminKey: sha256.Sum256([]byte(adminKey)), keys: newKeyCache(), chains: make(chan struct{}, 1)}
+	return &Service{
+		Config: config, adminKey: sha256.Sum256([]byte(adminKey)), keys: newKeyCache(),
+		hasher: password.NewHasher(), chains: make(chan struct{}, 1),
+	}
 }
 
 // Created is how many links this node has made.

@@ -2,10 +2,7 @@ package manage
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
-	"net/netip"
 	"strconv"
 	"time"
 
@@ -22,7 +19,7 @@ func (s *Service) admit(ctx context.Context, actor Actor, n int64) error {
 	if err := s.take(ctx, key, "key", n, keyRate); err != nil {
 		return err
 	}
-	err := s.take(ctx, s.bucket("creates", actor.address), "address", n, s.AddressRate)
+	err := s.take(ctx, s.Rates.Bucket("creates", actor.address), "address", n, s.AddressRate)
 	if err != nil {
 		s.Rates.Take(ctx, key, -n, keyRate)
 	}
@@ -33,17 +30,11 @@ func (s *Service) admit(ctx context.Context, actor Actor, n int64) error {
 func (s *Service) refund(ctx context.Context, actor Actor, n int64) {
 	if actor.Key != adminKeyID {
 		s.Rates.Take(ctx, actor.keyBucket(), -n, s.rateOf(actor))
-		s.Rates.Take(ctx, s.bucket("creates", actor.address), -n, s.AddressRate)
+		s.Rates.Take(ctx, s.Rates.Bucket("creates", actor.address), -n, s.AddressRate)
 	}
 }
 
 func (a Actor) keyBucket() string { return "key:" + strconv.FormatInt(a.Key, 10) }
-
-// bucket names the count of one kind of thing that a client does.
-func (s *Service) bucket(kind string, client netip.Addr) string {
-	hash := sha256.Sum256(limit.Network(client).AppendTo(s.Secret[:len(s.Secret):len(s.Secret)]))
-	return kind + ":" + hex.EncodeToString(hash[:12])
-}
 
 // rateOf returns an actor's creates a minute, or zero for no limit.
 func (s *Service) rateOf(actor Actor) int64 {

@@ -33,7 +33,8 @@ func newOnce(actor Actor, key string, requests []NewLink) (*store.Once, error) {
 	if err != nil {
 		return nil, link.Errorf(link.Invalid, "", "the request cannot be stored: %v", err)
 	}
-	keyHash, bodyHash := sha256.Sum256(fmt.Appendf(nil, "%d/%s", actor.Workspace, key)), sha256.Sum256(body)
+	// The key, which is not stored, keeps a password from being guessed by the body's hash.
+	keyHash, bodyHash := sha256.Sum256(fmt.Appendf(nil, "%d/%s", actor.Workspace, key)), sha256.Sum256(append(body, key...))
 	now := link.Now()
 	return &store.Once{Key: keyHash[:16], Fingerprint: bodyHash[:16], Now: now, ExpiresAt: now.Add(idempotencyWindow)}, nil
 }
@@ -85,7 +86,7 @@ func (s *Service) refuseAgain(ctx context.Context, actor Actor, request NewLink,
 	}
 	if draft.Alias {
 		if inUse, err := s.Store.InUse(ctx, draft.Key()); inUse || err != nil {
-			return cmp.Or(err, taken(draft.Name))
+			return cmp.Or(err, taken(draft))
 		}
 	}
 	return link.Errorf(link.Invalid, "", "this link was refused when the batch was first sent; send it again with a new idempotency key")

@@ -58,7 +58,7 @@ func (s *Service) Report(ctx context.Context, from netip.Addr, request NewReport
 		return link.Errorf(link.Invalid, "category", "choose one of %s", strings.Join(Categories, ", "))
 	}
 	// This comes before the lookup, or the form would tell a scanner which names exist.
-	if wait := s.Rates.Take(ctx, s.bucket("reports", from), 1, reportsPerAddress); wait > 0 {
+	if wait := s.Rates.Take(ctx, s.Rates.Bucket("reports", from), 1, reportsPerAddress); wait > 0 {
 		return tooFast(wait, "too many reports have come from this address")
 	}
 	if wait := s.Rates.Take(ctx, "reports", 1, reportsInAll); wait > 0 {
@@ -74,7 +74,7 @@ func (s *Service) Report(ctx context.Context, from netip.Addr, request NewReport
 		if err := s.Store.AddReport(ctx, r); err != nil {
 			return err
 		}
-		return s.Store.Screen(ctx, []string{l.Target})
+		return s.Store.Screen(ctx, slices.Collect(l.Targets()))
 	})
 }
 

@@ -80,6 +80,8 @@ func (s *Service) Stats(ctx context.Context, actor Actor, q StatsQuery) (*Overvi
 	if err != nil {
 		return nil, err
 	}
+	// Each link has rules of its own.
+	stats.Variants = nil
 	return &Overview{*stats, s.viewLeaders(top), s.viewLeaders(unknown)}, nil
 }
 

@@ -20,8 +20,15 @@ type Link struct {
 	StartsAt       *time.Time   `json:"startsAt"`
 	ExpiresAt      *time.Time   `json:"expiresAt"`
 	RedirectStatus int          `json:"redirectStatus"`
+	ForwardQuery   bool         `json:"forwardQuery"`
+	ForwardPath    bool         `json:"forwardPath"`
+	Rules          []link.Rule  `json:"rules" nullable:"false"`
+	MaxClicks      *int64       `json:"maxClicks"`
+	ClicksLeft     *int64       `json:"clicksLeft,omitempty" doc:"Present with maxClicks."`
+	HasPassword    bool         `json:"hasPassword"`
+	FallbackURL    string       `json:"fallbackUrl,omitempty"`
 	Disabled       bool         `json:"disabled"`
-	State          link.State   `json:"state" enum:"active,scheduled,expired,disabled,blocked"`
+	State          link.State   `json:"state" enum:"active,scheduled,expired,exhausted,disabled,blocked"`
 	Verdict        link.Verdict `json:"verdict,omitempty" enum:"warn,block" doc:"Present if screening keeps visitors from the target. Only an administrator can lift it."`
 	VerdictSource  link.Source  `json:"verdictSource,omitempty" enum:"admin,safe-browsing,classifier,blocklist,feed,suspension"`
 	Clicks         int64        `json:"clicks" doc:"All clicks by people so far."`
@@ -36,14 +43,19 @@ func (s *Service) view(ctx context.Context, l *link.Link) (*Link, error) {
 	if err != nil {
 		return nil, err
 	}
-	found := s.Screen.Link(&l.Route)
+	x, found := l.Has(), s.Screen.Link(&l.Route)
 	v := &Link{
 		Code: l.Name, ShortURL: domain.ShortURL(l.Name), URL: l.Target, Domain: domain.Host,
 		Title: l.Title, Tags: tagsOf(l),
 		StartsAt: optionalTime(l.StartsAt), ExpiresAt: optionalTime(l.ExpiresAt),
 		RedirectStatus: l.Status, Disabled: l.Disabled, State: l.State(link.Now()).With(found),
 		Verdict: found.Verdict, VerdictSource: found.Source,
+		ForwardQuery: x.ForwardQuery, ForwardPath: x.ForwardPath, Rules: append([]link.Rule{}, x.Rules...),
+		MaxClicks: optionalLimit(l), HasPassword: x.Password != "", FallbackURL: x.FallbackURL,
 		CreatedAt: l.CreatedAt.UTC(), UpdatedAt: l.UpdatedAt.UTC(),
+	}
+	if l.MaxClicks > 0 {
+		v.ClicksLeft = new(max(l.MaxClicks-l.SpentClicks, 0))
 	}
 	if l.Alias {
 		v.Alias = l.Name
@@ -93,6 +105,13 @@ func refsOf(links []*link.Link) []click.LinkRef {
 
 // tagsOf is never nil, which JSON would show as null.
 func tagsOf(l *link.Link) []string { return append([]string{}, l.Tags...) }
+
+func optionalLimit(l *link.Link) *int64 {
+	if l.MaxClicks == 0 {
+		return nil
+	}
+	return new(l.MaxClicks)
+}
 
 func optionalTime(t link.Time) *time.Time {
 	if t == 0 {

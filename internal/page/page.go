@@ -22,6 +22,7 @@ var layout = sync.OnceValue(func() *template.Template { return template.Must(tem
 var Headers = [][2]string{
 	{"Cache-Control", "no-store"},
 	{"Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; frame-ancestors 'none'"},
+	{"Referrer-Policy", "no-referrer"},
 }
 
 // Page is one answer. Only its Status, Title and Message are needed.
@@ -36,7 +37,9 @@ type Page struct {
 	// Follow is the address of a link onwards.
 	Follow string
 	// Button labels a button that posts to the page's own address.
-	Button    string
+	Button string
+	// Password puts a field for one before the button.
+	Password  bool
 	Report    *Report
 	ReportURL string
 	// Google credits Safe Browsing, as its terms ask.

@@ -36,7 +36,7 @@ func TestCachedRedirectDoesNotAllocate(t *testing.T) {
 	}
 	// This leaves the buffer, without the goroutines that empty it and do allocate.
 	recorder.Close()
-	handler := &Handler{r.Resolver, visitors, recorder, noVerdicts{}, NewScanners(300)}
+	handler := &Handler{Resolver: r.Resolver, Visitors: visitors, Recorder: recorder, Screen: noVerdicts{}, Scanners: NewScanners(300)}
 
 	for _, headers := range []string{"", "X-Forwarded-For: 203.0.113.9, 10.0.0.7\r\nCF-IPCountry: DE\r\n", "X-Real-IP: 2001:db8::1\r\n"} {
 		var ctx fasthttp.RequestCtx
@@ -45,11 +45,11 @@ func TestCachedRedirectDoesNotAllocate(t *testing.T) {
 		if err := ctx.Request.Read(bufio.NewReader(strings.NewReader(text))); err != nil {
 			t.Fatal(err)
 		}
-		path := []byte("Menu")
+		domain, path := &link.Domain{ID: link.DefaultDomain}, []byte("Menu")
 		// The average is rounded down, which leaves out the buffer's growth.
 		allocations := testing.AllocsPerRun(5000, func() {
 			ctx.Response.Reset()
-			handler.Serve(&ctx, &link.Domain{ID: link.DefaultDomain}, path)
+			handler.Serve(&ctx, domain, path)
 		})
 		if location := string(ctx.Response.Header.Peek("Location")); allocations != 0 || location != target {
 			t.Errorf("with %q, the redirect to %q makes %v allocations", headers, location, allocations)

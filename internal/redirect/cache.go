@@ -16,7 +16,7 @@ const (
 	lifetime   = 10 * time.Minute
 	retryAfter = 10 * time.Second
 	// entryBytes is what a cached link takes besides its name and target.
-	entryBytes = 260
+	entryBytes = 300
 
 	unknownLifetime = 10 * time.Second
 	unknownNames    = 1 << 14
@@ -57,7 +57,7 @@ func newCache(bytes uint64) *cache {
 			MaximumWeight: bytes,
 			Weigher: func(_ digest, e entry) (weight uint32) {
 				for i := range e.routes {
-					weight += uint32(entryBytes + len(e.routes[i].Name) + len(e.routes[i].Target))
+					weight += uint32(entryBytes + len(e.routes[i].Name) + len(e.routes[i].Target) + 2*len(e.routes[i].Extras.String()))
 				}
 				return weight
 			},

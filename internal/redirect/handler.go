@@ -9,7 +9,10 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"hop/internal/limit"
 	"hop/internal/link"
+	"hop/internal/password"
+	"hop/internal/rules"
 	"hop/internal/visitor"
 )
 
@@ -40,10 +43,17 @@ type Handler struct {
 	Recorder Recorder
 	Screen   Screen
 	Scanners *Scanners
+
+	// What follows is for links with rules, limits or passwords.
+	Agents    visitor.Agents
+	Atlas     visitor.Atlas
+	Counter   Counter
+	Rates     *limit.Rates
+	Passwords *password.Hasher
 }
 
 // Serve answers a request for path, which is still escaped and has no leading
-// slash, and which it may overwrite. It does not allocate for a cached link with an ASCII name.
+// slash. It does not allocate for a cached link with an ASCII name.
 func (h *Handler) Serve(ctx *fasthttp.RequestCtx, domain *link.Domain, path []byte) {
 	start, metrics := time.Now(), h.Resolver.metrics
 	h.answer(ctx, domain, path, link.At(start))
@@ -62,76 +72,73 @@ func (h *Handler) answer(ctx *fasthttp.RequestCtx, domain *link.Domain, path []b
 	case len(path) == 0:
 		h.sendOr(ctx, home, domain.RootURL)
 		return
-	case bytes.IndexByte(path, '%') >= 0:
-		// Decoding never lengthens a path, so it can be done in place.
-		path = link.AppendUnescaped(path[:0], path)
 	}
-	name, v := link.TrimPasted(path), h.Visitors.Read(ctx)
-	route, err := h.find(domain.ID, name, &v, now)
-	switch {
+	asked := path
+	if bytes.IndexByte(path, '%') >= 0 {
+		asked = link.AppendUnescaped(make([]byte, 0, len(path)), path)
+	}
+	name := link.TrimPasted(asked)
+	v := visit{RequestCtx: ctx, Visit: h.Visitors.Read(ctx), domain: domain, now: now}
+	switch err := h.find(&v, name, path); {
+	case err == nil && v.route != nil:
+		v.preview = len(v.rest) == 0 && len(asked) > len(name) && asked[len(name)] == '+'
+		h.serve(&v)
+	case err == nil:
+		h.Recorder.Unknown(ctx.ConnID(), domain.ID, name, v.Visit, now)
+		h.sendOr(ctx, notFound, domain.NotFoundURL)
 	case errors.Is(err, errScanning):
 		ctx.Response.Header.Set("Retry-After", strconv.Itoa(int(lookupCost.Seconds())))
 		tooMany.send(ctx)
-		return
-	case err != nil:
-		ctx.Response.Header.Set("Retry-After", "2")
-		unavailable.send(ctx)
-		return
-	case route == nil:
-		h.Recorder.Unknown(ctx.ConnID(), domain.ID, name, v, now)
-		h.sendOr(ctx, notFound, domain.NotFoundURL)
-		return
-	}
-	found := h.Screen.Link(route)
-	switch state := route.State(now).With(found); {
-	case state == link.Scheduled:
-		h.sendOr(ctx, notFound, domain.NotFoundURL)
-	case state == link.Expired:
-		expired.send(ctx)
-	case state == link.Blocked:
-		blocked.send(ctx)
-	case state != link.Active:
-		gone.send(ctx)
-	case found.Verdict == link.Warn && !ctx.IsPost():
-		sendPage(ctx, warning(domain, route, found))
-	case found.Verdict != link.Warn && ctx.IsPost() && !pressed(ctx):
-		refuseMethod(ctx)
-	case len(path) > len(name) && path[len(name)] == '+' && !ctx.IsPost():
-		sendPage(ctx, preview(domain, route))
 	default:
-		h.Recorder.Click(ctx.ConnID(), route, v, now)
-		redirect(ctx, route)
+		sendUnavailable(ctx)
 	}
 }
 
 var errScanning = errors.New("the client has used up its lookups")
 
-// find is Resolve for a client who may be guessing.
-func (h *Handler) find(domain link.ID, name []byte, v *visitor.Visit, now link.Time) (*link.Route, error) {
+// find is resolve for a client who may be guessing.
+func (h *Handler) find(v *visit, name, path []byte) error {
 	client := h.Scanners.suspect(v.Address)
-	pays := h.Scanners.scanning(client, now) && !h.Resolver.Cached(domain, name)
-	if pays && !h.Scanners.pay(client, v.Agent, lookupCost, now) {
-		h.Scanners.note(client, v.Address, name, false, now)
-		return nil, errScanning
+	pays := h.Scanners.scanning(client, v.now) && !h.Resolver.Cached(v.domain.ID, name)
+	if pays && !h.Scanners.pay(client, v.Agent, lookupCost, v.now) {
+		h.Scanners.note(client, v.Address, name, false, v.now)
+		return errScanning
 	}
-	route, err := h.Resolver.Resolve(domain, name, now)
-	if pays && (route != nil || err != nil) {
-		h.Scanners.pay(client, v.Agent, -lookupCost, now)
+	err := h.resolve(v, name, path)
+	if pays && (v.route != nil || err != nil) {
+		h.Scanners.pay(client, v.Agent, -lookupCost, v.now)
+	}
+	if len(v.rest) > 0 {
+		// Any number of paths below one link count as one name.
+		name = path[:len(path)-len(v.rest)]
 	}
 	if err == nil {
-		h.Scanners.note(client, v.Address, name, route != nil, now)
+		h.Scanners.note(client, v.Address, name, v.route != nil, v.now)
 	}
-	return route, err
+	return err
 }
 
-// pressed reports whether a POST comes from the button on one of the pages.
-func pressed(ctx *fasthttp.RequestCtx) bool {
-	size := ctx.Request.Header.ContentLength()
-	return size > 0 && size <= maxForm && ctx.PostArgs().Has("go")
+// resolve sets the link that has a name or, failing that, the nearest above the raw path that forwards paths.
+func (h *Handler) resolve(v *visit, name, path []byte) (err error) {
+	if v.route, err = h.Resolver.Resolve(v.domain.ID, name, v.now); v.route != nil || err != nil || bytes.IndexByte(path, '/') < 0 {
+		return err
+	}
+	for parent := range link.Parents(string(path)) {
+		route, err := h.Resolver.Resolve(v.domain.ID, link.AppendUnescaped(nil, []byte(parent)), v.now)
+		if rest := path[len(parent):]; route != nil && route.Has().ForwardPath && !rules.Climbs(rest) {
+			v.route, v.rest = route, rest
+		}
+		if v.route != nil || err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// maxForm is the largest form that is read, in bytes.
-const maxForm = 4 << 10
+func sendUnavailable(ctx *fasthttp.RequestCtx) {
+	ctx.Response.Header.Set("Retry-After", "2")
+	unavailable.send(ctx)
+}
 
 func refuseMethod(ctx *fasthttp.RequestCtx) {
 	ctx.Response.Header.Set("Allow", "GET, HEAD")
@@ -140,27 +147,25 @@ func refuseMethod(ctx *fasthttp.RequestCtx) {
 
 // sendOr redirects to a domain's own target instead of a notice, if it has a harmless one.
 func (h *Handler) sendOr(ctx *fasthttp.RequestCtx, n *notice, target string) {
-	if target != "" {
-		if route := (&link.Route{Status: http.StatusFound, Target: target}); h.Screen.Link(route).Verdict == "" {
-			redirect(ctx, route)
-			return
-		}
+	if target != "" && h.Screen.Link(&link.Route{Target: target}).Verdict == "" {
+		redirect(ctx, http.StatusFound, target)
+	} else {
+		n.send(ctx)
 	}
-	n.send(ctx)
 }
 
-func redirect(ctx *fasthttp.RequestCtx, route *link.Route) {
+func redirect(ctx *fasthttp.RequestCtx, status int, target string) {
 	header := &ctx.Response.Header
-	header.SetStatusCode(route.Status)
-	header.SetBytesK(location, route.Target)
+	if ctx.IsPost() {
+		// With another status a browser may send the form on to the target.
+		status = http.StatusSeeOther
+	}
+	header.SetStatusCode(status)
+	header.SetBytesK(location, target)
 	if ctx.IsHead() {
 		header.SetContentLength(0) // fasthttp adds this only for GET
 	}
-	if ctx.IsPost() {
-		// With another status a browser may send the form on to the target.
-		header.SetStatusCode(http.StatusSeeOther)
-	}
-	if route.Permanent() && !ctx.IsPost() {
+	if status == http.StatusMovedPermanently || status == http.StatusPermanentRedirect {
 		header.SetCanonical(cacheControl, shortLived)
 	} else {
 		header.SetCanonical(cacheControl, noStore)

@@ -45,7 +45,7 @@ func NewMetrics(registry prometheus.Registerer) *Metrics {
 	answers := auto.NewCounterVec(prometheus.CounterOpts{
 		Name: "hop_redirect_answers_total", Help: "Answers to visitors, by HTTP status.",
 	}, []string{"status"})
-	for _, status := range []int{200, 301, 302, 303, 307, 308, 404, 405, 410, 429, 503} {
+	for _, status := range []int{200, 301, 302, 303, 307, 308, 403, 404, 405, 410, 414, 429, 503} {
 		m.answers[status] = answers.WithLabelValues(strconv.Itoa(status))
 	}
 	return m

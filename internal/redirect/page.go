@@ -18,6 +18,10 @@ var (
 		"There is no link at this address. Check that it is complete, and mind capital letters.")
 	expired = newNotice(http.StatusGone, "This link has expired",
 		"It was only available for a limited time. Whoever shared it may have a new one.")
+	usedUp = newNotice(http.StatusGone, "This link has been used up",
+		"It could only be opened a limited number of times. Whoever shared it may have a new one.")
+	tooLong = newNotice(http.StatusRequestURITooLong, "This address is too long",
+		"What follows the link is more than can be passed on.")
 	gone = newNotice(http.StatusGone, "This link is no longer available",
 		"It was switched off or removed. Whoever shared it may have a new one.")
 	blocked = newNotice(http.StatusGone, "This link has been blocked",
@@ -65,29 +69,48 @@ func sendPage(ctx *fasthttp.RequestCtx, p page.Page) {
 	ctx.Response.SetBodyRaw(body)
 }
 
-// about returns a page that shows where a link leads.
-func about(domain *link.Domain, route *link.Route, title, message string) page.Page {
+// about returns a page that shows where a visit would lead, unless that is a secret.
+func about(v *visit, target, title, message string) page.Page {
 	p := page.Page{
-		Status: http.StatusOK, Title: title, Message: message, Target: route.Target,
-		ReportURL: domain.Path + page.ReportPath + "?link=" + url.QueryEscape(domain.ShortURL(route.Name)),
+		Status: http.StatusOK, Title: title, Message: message,
+		ReportURL: v.domain.Path + page.ReportPath + "?link=" + url.QueryEscape(v.domain.ShortURL(v.route.Name)),
 	}
-	// The host stays in punycode, which shows up letters that only look familiar.
-	if target, err := (link.Schemes{}).ParseTarget(p.Target); err == nil {
-		p.Host = target.Host
+	if !v.route.Secret() {
+		// The host stays in punycode, which shows up letters that only look familiar.
+		parsed, _ := link.Schemes{}.ParseTarget(target)
+		p.Target, p.Host = target, parsed.Host
 	}
 	return p
 }
 
-func preview(domain *link.Domain, route *link.Route) page.Page {
-	p := about(domain, route, "Where this link leads", "Look at the address before you go there.")
-	p.Follow = domain.Path + "/" + (&url.URL{Path: route.Name}).EscapedPath()
+func preview(v *visit, target string) page.Page {
+	p := about(v, target, "Where this link leads", "Look at the address before you go there.")
+	if v.route.Secret() {
+		p.Message = "This link has a password or a limit on its clicks, so its address is not shown."
+	}
+	p.Follow = v.domain.Path + (&url.URL{Path: "/" + v.route.Name, RawQuery: string(v.URI().QueryString())}).String()
 	return p
 }
 
 // warning has a button and not a link, so that there is no address that skips it.
-func warning(domain *link.Domain, route *link.Route, found link.Finding) page.Page {
-	p := about(domain, route, "This link may be unsafe",
+func warning(v *visit, target string, found link.Finding) page.Page {
+	p := about(v, target, "This link may be unsafe",
 		"The page that it leads to may try to deceive you or harm your device. Enter no password or payment details there.")
 	p.Alarm, p.Button, p.Google = true, "Go on anyway", found.Source == link.BySafeBrowsing
+	return p
+}
+
+func passwordForm(status int, fault string) page.Page {
+	return page.Page{
+		Status: status, Title: "This link needs a password", Message: "Whoever shared the link can tell you.",
+		Fault: fault, Password: true, Button: "Open the link",
+	}
+}
+
+func limited(route *link.Route) page.Page {
+	p := page.Page{Status: http.StatusOK, Title: "This link works only a few times", Message: "Open it in a browser.", Button: "Open the link"}
+	if route.MaxClicks == 1 {
+		p.Title, p.Message = "This link works only once", "Open it in a browser, when you are ready. After that it is gone."
+	}
 	return p
 }

@@ -4,6 +4,7 @@ package redirect
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"hop/internal/link"
@@ -84,7 +85,7 @@ func (r *Resolver) Cached(domain link.ID, name []byte) bool {
 func (r *Resolver) PopularTargets(n int) (targets []string) {
 	for hot := range r.cache.links.Hottest() {
 		for i := range hot.Value.routes {
-			targets = append(targets, hot.Value.routes[i].Target)
+			targets = slices.AppendSeq(targets, hot.Value.routes[i].Targets())
 		}
 		if len(targets) >= n {
 			break

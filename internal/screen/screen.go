@@ -165,7 +165,8 @@ func (s *Screen) Suspended(key, workspace link.ID) bool {
 	return s.keys[key] || s.workspaces[workspace]
 }
 
-// Link judges a link. It does not allocate, unless a feed lists a URL on the target's host.
+// Link judges a link by the worst of its targets. It does not allocate,
+// unless a feed lists a URL on the target's host.
 func (s *Screen) Link(r *link.Route) link.Finding {
 	if s.seq.Load() == 0 && len(s.feeds) == 0 {
 		return link.Finding{}
@@ -173,7 +174,15 @@ func (s *Screen) Link(r *link.Route) link.Finding {
 	if s.Suspended(r.CreatedBy, r.Workspace) {
 		return link.Finding{Verdict: link.Block, Source: link.BySuspension}
 	}
-	return s.Target(r.Target)
+	var worst link.Finding
+	for target := range r.Targets() {
+		if found := s.Target(target); found.Verdict == link.Block {
+			return found
+		} else if found.Verdict == link.Warn {
+			worst = found
+		}
+	}
+	return worst
 }
 
 // Target judges a target as it is stored. The blocklist comes first, and then an

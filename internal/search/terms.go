@@ -71,7 +71,10 @@ func appendBehaviour(b []byte, r *link.Route) []byte {
 	for _, n := range [...]int64{r.Workspace, r.Domain, int64(r.Status), int64(r.StartsAt), int64(r.ExpiresAt)} {
 		b = binary.AppendVarint(b, n)
 	}
-	return append(b, r.Target...)
+	if b = append(b, r.Target...); r.Extras != nil || r.MaxClicks != 0 {
+		b = append(binary.AppendVarint(append(b, 0), r.MaxClicks), r.Extras.String()...)
+	}
+	return b
 }
 
 // TwinTerms returns terms that each twin of a new link has, separated by

@@ -36,7 +36,9 @@ var unspaced = []*unicode.RangeTable{
 // a bar ends each field, so that no phrase runs from one into the next.
 func appendText(text []byte, l *link.Link) []byte {
 	text = append(appendWords(text, l.Name), " |"...)
-	text = append(appendWords(text, readable(l.Target)), " |"...)
+	for target := range l.Targets() {
+		text = append(appendWords(text, readable(target)), " |"...)
+	}
 	text = append(appendWords(text, l.Title), " |"...)
 	for _, tag := range l.Tags {
 		text = append(appendWords(text, tag), " |"...)

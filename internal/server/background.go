@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"hop/internal/link"
+	"hop/internal/title"
 )
 
 // startSweeps starts the work that any number of nodes may do at once.
@@ -22,6 +23,25 @@ func (n *node) startSweeps(ctx context.Context) error {
 	if retention := time.Duration(n.settings.ExpiredRetention); retention > 0 {
 		n.sweep(ctx, "expired links", func(ctx context.Context, now link.Time) (bool, error) {
 			return n.service.SweepExpired(ctx, now.Add(-retention))
+		})
+	}
+	return nil
+}
+
+func (n *node) startTitles(ctx context.Context) error {
+	if !n.settings.FetchTitles {
+		return nil
+	}
+	n.store.FetchTitles()
+	if fetcher := title.NewFetcher(n.settings.TitleNetworks); n.settings.works() {
+		n.every(ctx, 500*time.Millisecond, func(ctx context.Context) {
+			for more := true; more && ctx.Err() == nil; {
+				var err error
+				if more, err = n.service.FillTitles(ctx, fetcher.Fetch); err != nil {
+					slog.Debug("titles will be fetched later", "error", err)
+					return
+				}
+			}
 		})
 	}
 	return nil

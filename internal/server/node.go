@@ -38,6 +38,7 @@ type node struct {
 	// secret is the same on every node of an installation.
 	secret   [16]byte
 	visitors *visitor.Reader
+	atlas    visitor.Atlas
 	resolver *redirect.Resolver
 	ledger   *click.Ledger
 	recorder *click.Recorder
@@ -53,7 +54,7 @@ func startNode(ctx context.Context, settings Settings, base link.Base, version s
 	n := &node{settings: settings, base: base, version: version, metrics: prometheus.NewRegistry()}
 	n.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	for _, start := range []func(context.Context) error{
-		n.openStore, n.openDomains, n.openScreen, n.openValkey, n.startReadLane, n.startScreening, n.startClicks, n.startWriteLane, n.startSweeps,
+		n.openStore, n.openDomains, n.openScreen, n.openValkey, n.startReadLane, n.startScreening, n.startClicks, n.startWriteLane, n.startTitles, n.startSweeps,
 	} {
 		if err := start(ctx); err != nil {
 			n.stop()
@@ -109,9 +110,8 @@ func (n *node) startReadLane(ctx context.Context) (err error) {
 }
 
 func (n *node) startClicks(ctx context.Context) (err error) {
-	var atlas visitor.Atlas
 	if n.settings.GeoIP != "" {
-		if atlas, err = visitor.OpenAtlas(n.settings.GeoIP); err != nil {
+		if n.atlas, err = visitor.OpenAtlas(n.settings.GeoIP); err != nil {
 			slog.Warn("--geoip cannot be used, so clicks get a country but no city", "error", err)
 		}
 	}
@@ -120,7 +120,7 @@ func (n *node) startClicks(ctx context.Context) (err error) {
 		LogRetention: time.Duration(n.settings.ClickRetention), LogBytes: int64(n.settings.ClickLogSize),
 	}
 	spool := datadir.Dir(n.settings.Data).Path("spool")
-	if n.recorder, err = click.NewRecorder(spool, int64(n.settings.SpoolSize), atlas, click.NewMetrics(n.metrics)); err != nil {
+	if n.recorder, err = click.NewRecorder(spool, int64(n.settings.SpoolSize), n.atlas, click.NewMetrics(n.metrics)); err != nil {
 		return err
 	}
 	worker := click.NewWorker(n.ledger, n.recorder)
@@ -153,14 +153,14 @@ func (n *node) startWriteLane(ctx context.Context) error {
 		return fmt.Errorf("--schemes: %w", err)
 	}
 	config := manage.Config{
-		Store: n.store, Clicks: n.ledger, Domains: n.domains, Schemes: schemes, Screen: n.screen, Secret: n.secret,
-		Rates: limit.NewRates(nil), KeyRate: n.settings.KeyRateLimit, AddressRate: n.settings.AddressRateLimit,
+		Store: n.store, Clicks: n.ledger, Domains: n.domains, Schemes: schemes, Screen: n.screen, Atlas: n.atlas,
+		Rates: n.newRates(), KeyRate: n.settings.KeyRateLimit, AddressRate: n.settings.AddressRateLimit,
 	}
 	if n.settings.Database != "" {
 		config.Settle = 3 * followInterval / 2
 	}
 	if n.valkey != nil {
-		config.Share, config.Rates = n.valkey.Put, limit.NewRates(n.valkey)
+		config.Share = n.valkey.Put
 	}
 	if n.settings.servesAPI() {
 		codeKey, err := n.store.Secret(ctx, store.CodeKey)
@@ -174,6 +174,16 @@ func (n *node) startWriteLane(ctx context.Context) error {
 		func() float64 { return float64(n.service.Created()) }))
 	n.gauge("hop_write_queue_length", "Writes waiting for their turn.", func() float64 { return float64(n.store.QueuedWrites()) })
 	return nil
+}
+
+// newRates returns counts for one lane.
+func (n *node) newRates() *limit.Rates {
+	rates := limit.NewRates(nil)
+	if n.valkey != nil {
+		rates = limit.NewRates(n.valkey)
+	}
+	rates.Secret = n.secret
+	return rates
 }
 
 func (n *node) gauge(name, help string, read func() float64) {

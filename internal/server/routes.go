@@ -17,6 +17,7 @@ import (
 	"hop/internal/manage"
 	"hop/internal/mcp"
 	"hop/internal/page"
+	"hop/internal/password"
 	"hop/internal/redirect"
 )
 
@@ -29,6 +30,7 @@ func (n *node) handler() fasthttp.RequestHandler {
 		visitors = &redirect.Handler{
 			Resolver: n.resolver, Visitors: n.visitors, Recorder: n.recorder, Screen: n.screen,
 			Scanners: redirect.NewScanners(n.settings.ScannerThreshold),
+			Atlas:    n.atlas, Counter: n.store, Rates: n.newRates(), Passwords: password.NewHasher(),
 		}
 	}
 	return func(ctx *fasthttp.RequestCtx) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"net/netip"
 	"net/url"
 	"strings"
 	"time"
@@ -21,38 +22,40 @@ import (
 // Settings declares each setting of `hop serve` once. Every flag is also an
 // environment variable: --base-url is HOP_BASE_URL.
 type Settings struct {
-	Listen           string     `default:"127.0.0.1:8080" placeholder:"HOST:PORT" help:"Address to listen on. One port serves everything (${default})."`
-	Data             string     `default:"${data}" type:"path" placeholder:"DIR" help:"Folder for the SQLite files, the spool and the admin key (${default})."`
-	BaseURL          string     `placeholder:"URL" help:"Start of every short URL, such as https://go.example.com. Changing it keeps every link (from --listen)."`
-	Role             string     `default:"all" enum:"all,redirect,worker" help:"What the node does: all, redirect (visitors only) or worker (background work only)."`
-	Database         string     `placeholder:"URL" help:"A postgres:// URL, which may name several hosts. Without one, SQLite in --data."`
-	Replica          string     `placeholder:"URL" help:"A postgres:// URL of a standby, for redirects' lookups."`
-	Valkey           string     `placeholder:"URL" help:"A redis:// or valkey:// URL, for the shared cache and the click queue."`
-	Region           int        `default:"0" help:"This region's slice of the code space, 0 to 15."`
-	CodeLength       int        `default:"7" help:"Length of generated codes, 5 to 10."`
-	Schemes          []string   `placeholder:"SCHEME" help:"URL schemes to allow besides http, https, mailto, tel and sms."`
-	KeyRateLimit     int64      `default:"100000" help:"Creates a minute for a key without a limit of its own; 0 is no limit."`
-	AddressRateLimit int64      `default:"300000" help:"Creates a minute for an address, over all its keys; 0 is no limit."`
-	AllowHosts       []string   `placeholder:"HOST" help:"Allow new links only to these hosts and their subdomains."`
-	Feeds            []string   `placeholder:"FILE|URL" help:"Lists of harmful hosts or URLs to block."`
-	FeedInterval     Duration   `default:"1h" help:"How often the feeds are read again."`
-	Classifier       string     `placeholder:"URL" help:"A service that screens new targets. Its key, if any, is HOP_CLASSIFIER_KEY."`
-	SafeBrowsingURL  string     `default:"https://safebrowsing.googleapis.com" placeholder:"URL" help:"Where Google Safe Browsing is asked, if HOP_SAFE_BROWSING_KEY is set (${default})."`
-	RescreenInterval Duration   `default:"1h" help:"How often popular links are screened again; 0 never."`
-	ScannerThreshold int        `default:"300" help:"Distinct unknown names after which a client's lookups are limited; 0 never."`
-	CacheSize        Size       `default:"256MiB" help:"Memory for cached links."`
-	FilterSize       Size       `default:"128MiB" help:"Most memory for the filter that keeps unknown names from PostgreSQL: 1.25 bytes a link."`
-	TrustedProxies   []string   `default:"loopback" placeholder:"CIDR" help:"Peers whose forwarding headers are believed: addresses, ranges, loopback, private or none (${default})."`
-	CountryHeader    string     `placeholder:"NAME" help:"Header in which a trusted proxy gives the visitor's country, such as CF-IPCountry."`
-	GeoIP            string     `name:"geoip" type:"path" placeholder:"FILE" help:"An .mmdb file, for cities. Countries are built in."`
-	SpoolSize        Size       `default:"1GiB" help:"Disk space for clicks that wait for the database."`
-	ClickRetention   Duration   `default:"90d" help:"How long single clicks are kept; 0 keeps none. Statistics stay."`
-	ClickLogSize     Size       `default:"2GiB" help:"Database space for single clicks. Past it the oldest go."`
-	ExpiredRetention Duration   `default:"0" help:"Delete the targets and statistics of links this long after they expire; 0 never does."`
-	MaxConnections   int        `default:"20000" help:"Connections held at once. Further ones get 503."`
-	StopDelay        Duration   `default:"0s" help:"How long a stopping node fails /readyz, and goes on serving, before it stops listening."`
-	LogLevel         slog.Level `default:"info" help:"Least level to log: debug, info, warn or error."`
-	LogFormat        string     `default:"text" enum:"text,json" help:"Format of the log on standard error: text or json."`
+	Listen           string         `default:"127.0.0.1:8080" placeholder:"HOST:PORT" help:"Address to listen on. One port serves everything (${default})."`
+	Data             string         `default:"${data}" type:"path" placeholder:"DIR" help:"Folder for the SQLite files, the spool and the admin key (${default})."`
+	BaseURL          string         `placeholder:"URL" help:"Start of every short URL, such as https://go.example.com. Changing it keeps every link (from --listen)."`
+	Role             string         `default:"all" enum:"all,redirect,worker" help:"What the node does: all, redirect (visitors only) or worker (background work only)."`
+	Database         string         `placeholder:"URL" help:"A postgres:// URL, which may name several hosts. Without one, SQLite in --data."`
+	Replica          string         `placeholder:"URL" help:"A postgres:// URL of a standby, for redirects' lookups."`
+	Valkey           string         `placeholder:"URL" help:"A redis:// or valkey:// URL, for the shared cache and the click queue."`
+	Region           int            `default:"0" help:"This region's slice of the code space, 0 to 15."`
+	CodeLength       int            `default:"7" help:"Length of generated codes, 5 to 10."`
+	Schemes          []string       `placeholder:"SCHEME" help:"URL schemes to allow besides http, https, mailto, tel and sms."`
+	KeyRateLimit     int64          `default:"100000" help:"Creates a minute for a key without a limit of its own; 0 is no limit."`
+	AddressRateLimit int64          `default:"300000" help:"Creates a minute for an address, over all its keys; 0 is no limit."`
+	AllowHosts       []string       `placeholder:"HOST" help:"Allow new links only to these hosts and their subdomains."`
+	Feeds            []string       `placeholder:"FILE|URL" help:"Lists of harmful hosts or URLs to block."`
+	FeedInterval     Duration       `default:"1h" help:"How often the feeds are read again."`
+	Classifier       string         `placeholder:"URL" help:"A service that screens new targets. Its key, if any, is HOP_CLASSIFIER_KEY."`
+	SafeBrowsingURL  string         `default:"https://safebrowsing.googleapis.com" placeholder:"URL" help:"Where Google Safe Browsing is asked, if HOP_SAFE_BROWSING_KEY is set (${default})."`
+	RescreenInterval Duration       `default:"1h" help:"How often popular links are screened again; 0 never."`
+	ScannerThreshold int            `default:"300" help:"Distinct unknown names after which a client's lookups are limited; 0 never."`
+	FetchTitles      bool           `help:"Fetch the page of each new link that has no title, for its title."`
+	TitleNetworks    []netip.Prefix `placeholder:"CIDR" help:"Private networks from which titles may be fetched."`
+	CacheSize        Size           `default:"256MiB" help:"Memory for cached links."`
+	FilterSize       Size           `default:"128MiB" help:"Most memory for the filter that keeps unknown names from PostgreSQL: 1.25 bytes a link."`
+	TrustedProxies   []string       `default:"loopback" placeholder:"CIDR" help:"Peers whose forwarding headers are believed: addresses, ranges, loopback, private or none (${default})."`
+	CountryHeader    string         `placeholder:"NAME" help:"Header in which a trusted proxy gives the visitor's country, such as CF-IPCountry."`
+	GeoIP            string         `name:"geoip" type:"path" placeholder:"FILE" help:"An .mmdb file, for cities. Countries are built in."`
+	SpoolSize        Size           `default:"1GiB" help:"Disk space for clicks that wait for the database."`
+	ClickRetention   Duration       `default:"90d" help:"How long single clicks are kept; 0 keeps none. Statistics stay."`
+	ClickLogSize     Size           `default:"2GiB" help:"Database space for single clicks. Past it the oldest go."`
+	ExpiredRetention Duration       `default:"0" help:"Delete the targets and statistics of links this long after they expire; 0 never does."`
+	MaxConnections   int            `default:"20000" help:"Connections held at once. Further ones get 503."`
+	StopDelay        Duration       `default:"0s" help:"How long a stopping node fails /readyz, and goes on serving, before it stops listening."`
+	LogLevel         slog.Level     `default:"info" help:"Least level to log: debug, info, warn or error."`
+	LogFormat        string         `default:"text" enum:"text,json" help:"Format of the log on standard error: text or json."`
 
 	// Keys are no flags, because other users can read a command line.
 	AdminKey, ClassifierKey, SafeBrowsingKey string `kong:"-"`

@@ -81,8 +81,8 @@ const (
 	migrationLock int64 = 0x686f7000_00000000 + iota // "hop"
 	batchLock
 	pruneLock
-	twinLocks
-	partLocks = twinLocks + twinLockCount
+	linkLocks
+	partLocks = linkLocks + linkLockCount
 )
 
 // lock holds a lock until the transaction ends.

@@ -25,7 +25,7 @@ type Creation struct {
 	Once *Once
 
 	// Results has, for each link, the link itself if it was stored, its twin, or
-	// nil if its alias is taken or Repeat is set.
+	// nil if its alias is taken or fenced, or Repeat is set.
 	Results []*link.Link
 	// Repeat is set, and nothing is stored, if Once's key has a Receipt already.
 	Repeat bool
@@ -66,7 +66,7 @@ func (t *tx) create(ctx context.Context, creations []*Creation) error {
 			}
 		}
 	}
-	err = t.lockTwins(ctx, reusing)
+	err = t.lock(ctx, locksFor(fresh, reusing))
 	if err == nil {
 		err = t.store(ctx, fresh)
 	}
@@ -81,6 +81,10 @@ func (t *tx) create(ctx context.Context, creations []*Creation) error {
 
 // store inserts links, giving new codes to those whose generated one is taken.
 func (t *tx) store(ctx context.Context, pending []pendingLink) error {
+	pending, err := t.withinFences(ctx, pending)
+	if err != nil {
+		return err
+	}
 	for len(pending) > 0 {
 		refused, err := t.insertLinks(ctx, pending)
 		if err != nil {
@@ -110,15 +114,15 @@ const nameIsFree = `NOT EXISTS (SELECT 1 FROM links WHERE fold = $1 AND domain_i
 
 const (
 	insertColumns = `fold, domain_id, exact, alias, id, workspace_id, version, target, status,
-		starts_at, expires_at, disabled, deleted, title, tags, created_at, updated_at, created_by, seq`
-	insertValues = `$4, $5, $6, 1, $7, $8, $9, $10, $11, FALSE, $12, $13, $14, $14, $15, $16`
+		starts_at, expires_at, disabled, deleted, title, tags, created_at, updated_at, created_by, seq, max_clicks, extras`
+	insertValues = `$4, $5, $6, 1, $7, $8, $9, $10, $11, FALSE, $12, $13, $14, $14, $15, $16, $17, $18`
 
 	// SQLite would copy the row of an INSERT ... SELECT to a temporary table. Its
 	// schema skips a row whose fold is NULL.
 	sqliteInsert = `INSERT INTO links (` + insertColumns + `)
 		VALUES (CASE WHEN ` + nameIsFree + ` THEN $1 END, $2, $3, ` + insertValues + `)`
 	postgresInsert = `INSERT INTO links (` + insertColumns + `, terms)
-		SELECT $1::text, $2::bigint, $3::text, ` + insertValues + `, $17::text::tsvector WHERE ` + nameIsFree + `
+		SELECT $1::text, $2::bigint, $3::text, ` + insertValues + `, $19::text::tsvector WHERE ` + nameIsFree + `
 		ON CONFLICT (fold, domain_id, exact) DO NOTHING`
 )
 
@@ -141,6 +145,7 @@ func (t *tx) insertLinks(ctx context.Context, links []pendingLink) (refused []pe
 		return t.withTerms(args{
 			p.key.Fold, l.Domain, exact, alias, l.ID, l.Workspace, l.Target, int64(l.Status), int64(l.StartsAt),
 			int64(l.ExpiresAt), l.Disabled, l.Title, strings.Join(l.Tags, "\n"), int64(l.CreatedAt), l.CreatedBy, l.Seq(),
+			l.MaxClicks, l.Extras.String(),
 		}, l)
 	}))
 	if err != nil {
@@ -153,7 +158,10 @@ func (t *tx) insertLinks(ctx context.Context, links []pendingLink) (refused []pe
 			continue
 		}
 		p.of.Results[p.index], stored = p.link(), append(stored, p.link())
-		t.screen(p.link().Target)
+		t.screenLink(p.link())
+		if t.titles && p.link().WantsTitle() {
+			t.enqueue(Titles, Name{p.key.Domain, p.link().Name}.String())
+		}
 		t.changes = append(t.changes, link.Change{Key: p.key, ID: p.link().ID, Version: 1})
 	}
 	return refused, t.reindex(ctx, nil, stored)

@@ -25,6 +25,7 @@ var stateConditions = map[link.State]string{
 	link.Active:    ` AND NOT disabled AND starts_at <= $now AND (expires_at = 0 OR expires_at > $now)`,
 	link.Scheduled: ` AND NOT disabled AND starts_at > 0 AND starts_at > $now`,
 	link.Expired:   ` AND NOT disabled AND expires_at > 0 AND expires_at <= $now`,
+	link.Exhausted: ` AND NOT disabled AND max_clicks > 0 AND spent_clicks >= max_clicks`,
 	link.Disabled:  ` AND disabled`,
 }
 

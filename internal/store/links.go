@@ -2,16 +2,20 @@ package store
 
 import (
 	"context"
+	"encoding/json"
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"hop/internal/link"
 )
 
 const (
-	routeColumns = `id, workspace_id, version, exact, alias, target, status, starts_at, expires_at, disabled, deleted, created_by`
-	linkColumns  = routeColumns + `, domain_id, title, tags, created_at, updated_at`
-	byKey        = ` FROM links WHERE fold = $1 AND domain_id = $2`
+	routeColumns = `id, workspace_id, version, exact, alias, target, status, starts_at, expires_at, disabled, deleted,
+		created_by, max_clicks, spent_clicks, extras`
+	linkColumns = routeColumns + `, domain_id, title, tags, created_at, updated_at`
+	byKey       = ` FROM links WHERE fold = $1 AND domain_id = $2`
 )
 
 func keyArgs(k link.Key) args { return args{k.Fold, k.Domain} }
@@ -26,12 +30,16 @@ func spelling(r *link.Route) (exact, alias string) {
 
 // scanRoute reads routeColumns, and then the given further ones.
 func scanRoute(from row, r *link.Route, more ...any) error {
-	var exact, alias string
+	var exact, alias, extras string
 	err := from.Scan(append(args{
 		&r.ID, &r.Workspace, &r.Version, &exact, &alias, &r.Target, &r.Status,
-		(*int64)(&r.StartsAt), (*int64)(&r.ExpiresAt), &r.Disabled, &r.Deleted, &r.CreatedBy,
+		(*int64)(&r.StartsAt), (*int64)(&r.ExpiresAt), &r.Disabled, &r.Deleted,
+		&r.CreatedBy, &r.MaxClicks, &r.SpentClicks, &extras,
 	}, more...)...)
 	r.Name, r.Alias = exact+alias, exact == ""
+	if err == nil && extras != "" {
+		err = json.Unmarshal([]byte(extras), &r.Extras)
+	}
 	return err
 }
 
@@ -94,6 +102,16 @@ func (s *Store) InUse(ctx context.Context, key link.Key) (bool, error) {
 type Name struct {
 	Domain link.ID
 	Name   string
+}
+
+func (n Name) String() string { return fmt.Sprint(n.Domain, " ", n.Name) }
+
+// ParseName is the inverse of String.
+func ParseName(text string) (n Name) {
+	domain, name, _ := strings.Cut(text, " ")
+	n.Domain, _ = strconv.ParseInt(domain, 10, 64)
+	n.Name = name
+	return n
 }
 
 // Links is Link for many names.

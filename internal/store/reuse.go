@@ -2,31 +2,9 @@ package store
 
 import (
 	"context"
-	"slices"
-	"strings"
-
-	"github.com/cespare/xxhash/v2"
 
 	"hop/internal/link"
 )
-
-// twinLockCount bounds the locks of one transaction, of which PostgreSQL has room for a few thousand in all.
-const twinLockCount = 64
-
-// lockTwins keeps other transactions from making a twin of any of the links.
-func (t *tx) lockTwins(ctx context.Context, links []pendingLink) error {
-	if !t.shared {
-		return nil
-	}
-	locks := make([]int64, len(links))
-	for i, p := range links {
-		first, _, _ := strings.Cut(p.twinTerms, " ")
-		locks[i] = twinLocks + int64(xxhash.Sum64String(first)%twinLockCount)
-	}
-	slices.Sort(locks)
-	_, err := t.execEach(ctx, `SELECT pg_advisory_xact_lock($1)`, listsOf(slices.Compact(locks), func(lock int64) args { return args{lock} }))
-	return err
-}
 
 // reuse finds twins for links, and stores those that have none. Of equal links
 // the first goes ahead, so that it can be the others' twin.

@@ -20,6 +20,7 @@ type Store struct {
 	finders  engine // lists and searches, which may take long
 	readers  engine // every other read
 	writer   *writer
+	spender  spender
 
 	clickWriter, clickReaders engine
 	// release closes what only one kind of database has.

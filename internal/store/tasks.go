@@ -14,6 +14,9 @@ const TaskSize = 100
 // Queue names background work that needs the network. A screening service's has its source's name.
 type Queue string
 
+// Titles has the Names of links whose pages are to be fetched.
+const Titles Queue = "titles"
+
 // Task is items that wait in one Queue. Those of a screening service are targets.
 type Task struct {
 	ID       int64
@@ -25,6 +28,9 @@ type Task struct {
 // ScreenWith makes each new or edited link wait for the given services, from the
 // transaction that writes it. Call it before the first write of a link.
 func (s *Store) ScreenWith(services []link.Source) { s.writer.services = services }
+
+// FetchTitles puts each new link that wants a title into Titles. Call it before the first write of a link.
+func (s *Store) FetchTitles() { s.writer.titles = true }
 
 // Screen queues targets for every service.
 func (s *Store) Screen(ctx context.Context, targets []string) error {
@@ -42,6 +48,12 @@ func (t *tx) screen(targets ...string) {
 				t.enqueue(Queue(service), target)
 			}
 		}
+	}
+}
+
+func (t *tx) screenLink(l *link.Link) {
+	for target := range l.Targets() {
+		t.screen(target)
 	}
 }
 

@@ -20,7 +20,7 @@ type Revision struct {
 
 const updateLink = `
 	UPDATE links SET version = $4, target = $5, status = $6, starts_at = $7, expires_at = $8,
-		disabled = $9, deleted = $10, title = $11, tags = $12, updated_at = $13`
+		disabled = $9, deleted = $10, title = $11, tags = $12, updated_at = $13, max_clicks = $14, extras = $15`
 
 const ifUnchanged = ` WHERE fold = $1 AND domain_id = $2 AND exact = $3 AND version + 1 = $4`
 
@@ -43,16 +43,21 @@ func (s *Store) Update(ctx context.Context, revisions ...Revision) (int, error) 
 }
 
 func (t *tx) update(ctx context.Context, revisions []Revision) (stored []Revision, err error) {
+	for _, r := range revisions {
+		if err := t.checkFence(ctx, r); err != nil {
+			return nil, err
+		}
+	}
 	query := updateLink + ifUnchanged
 	if t.index.inRow {
-		query = updateLink + `, terms = $14::text::tsvector` + ifUnchanged
+		query = updateLink + `, terms = $16::text::tsvector` + ifUnchanged
 	}
 	changed, err := t.execEach(ctx, query, listsOf(revisions, func(r Revision) args {
 		l := r.New
 		exact, _ := spelling(&l.Route)
 		return t.withTerms(args{
 			link.Fold(l.Name), l.Domain, exact, l.Version, l.Target, int64(l.Status), int64(l.StartsAt), int64(l.ExpiresAt),
-			l.Disabled, l.Deleted, l.Title, strings.Join(l.Tags, "\n"), int64(l.UpdatedAt),
+			l.Disabled, l.Deleted, l.Title, strings.Join(l.Tags, "\n"), int64(l.UpdatedAt), l.MaxClicks, l.Extras.String(),
 		}, l)
 	}))
 	if err != nil {
@@ -63,7 +68,7 @@ func (t *tx) update(ctx context.Context, revisions []Revision) (stored []Revisio
 		if changed[i] > 0 {
 			stored, before, after = append(stored, r), append(before, r.Old), append(after, r.New)
 			if r.Screen {
-				t.screen(r.New.Target)
+				t.screenLink(r.New)
 			}
 			t.changes = append(t.changes, link.Change{Key: r.New.Key(), ID: r.New.ID, Version: r.New.Version})
 		}

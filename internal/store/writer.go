@@ -29,8 +29,15 @@ type tx struct {
 	shared bool
 	index  *termIndex
 	// queued has the items of the tasks that it adds.
-	queued   map[Queue][]string
+	queued map[Queue][]string
+	followUps
+}
+
+// followUps says what tasks a written link causes.
+type followUps struct {
+	// services screen its targets.
 	services []link.Source
+	titles   bool
 }
 
 // job is one write. It can be run again after a rollback.
@@ -54,8 +61,7 @@ type writer struct {
 	// shared is set if other nodes write too. They learn of changes from the
 	// feed, and only creations are grouped: those take their locks in one order.
 	shared bool
-	// services screen what is written.
-	services []link.Source
+	followUps
 
 	mu     sync.RWMutex // held to send on queue, and to close it
 	closed bool
@@ -151,7 +157,7 @@ func (w *writer) commit(group []*job) {
 	latest := slices.MaxFunc(group, func(a, b *job) int { return a.deadline.Compare(b.deadline) })
 	ctx, cancel := context.WithDeadline(context.Background(), latest.deadline)
 	defer cancel()
-	t := tx{shared: w.shared, index: sqliteIndex, services: w.services}
+	t := tx{shared: w.shared, index: sqliteIndex, followUps: w.followUps}
 	if w.shared {
 		t.index = postgresIndex
 	}

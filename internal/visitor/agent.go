@@ -43,6 +43,17 @@ var (
 	}
 )
 
+// DeviceNames has every Device.
+var DeviceNames = []string{"mobile", "tablet", "desktop"}
+
+// SystemNames returns every System.
+func SystemNames() (names []string) {
+	for _, r := range systems {
+		names = append(names, r.name)
+	}
+	return names
+}
+
 func nameBy(rules []rule, agent string) string {
 	for _, r := range rules {
 		if containsAny(agent, r.marks...) {

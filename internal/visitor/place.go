@@ -11,21 +11,18 @@ import (
 	"github.com/phuslu/iploc"
 )
 
-const (
-	maxGeoIPFile = 1 << 30
-	maxPlaces    = 1 << 15
-)
+const maxGeoIPFile = 1 << 30
 
 // Place is where a visitor is. Country is an ISO 3166-1 code. What is not
 // known is empty.
 type Place struct{ Country, City string }
 
-// Atlas finds places. The zero Atlas knows countries only. It is not safe for
+// Atlas finds places. The zero Atlas knows countries only. It is safe for
 // concurrent use.
 type Atlas struct {
 	cities *maxminddb.Reader
 	// places holds decoded records, by their offset in the file.
-	places map[uintptr]Place
+	places *memo[Place]
 }
 
 // OpenAtlas reads a MaxMind database. The file is copied into memory, because
@@ -42,7 +39,7 @@ func OpenAtlas(path string) (Atlas, error) {
 	if err != nil {
 		return Atlas{}, fmt.Errorf("%s is not a whole, unpacked .mmdb file: %w", path, err)
 	}
-	return Atlas{cities, map[uintptr]Place{}}, nil
+	return Atlas{cities, new(memo[Place])}, nil
 }
 
 // Find believes a CDN's country first, then the file, then the built-in table.
@@ -67,21 +64,15 @@ func (a Atlas) lookUp(address netip.Addr) Place {
 	if !result.Found() {
 		return Place{}
 	}
-	p, ok := a.places[result.Offset()]
-	if !ok {
+	return a.places.get(uint64(result.Offset()), func() Place {
 		// A record that is damaged, or laid out in another way, leaves the place unknown.
 		var country, plainCountry, city, plainCity string
 		_ = result.DecodePath(&country, "country", "iso_code")
 		_ = result.DecodePath(&plainCountry, "country_code")
 		_ = result.DecodePath(&city, "city", "names", "en")
 		_ = result.DecodePath(&plainCity, "city")
-		p = Place{isoCountry(cmp.Or(country, plainCountry)), cmp.Or(city, plainCity)}
-		if len(a.places) >= maxPlaces {
-			clear(a.places)
-		}
-		a.places[result.Offset()] = p
-	}
-	return p
+		return Place{isoCountry(cmp.Or(country, plainCountry)), cmp.Or(city, plainCity)}
+	})
 }
 
 // isoCountry drops the codes that stand for "unknown", Tor or a continent.

@@ -24,6 +24,10 @@ type Visit struct {
 	Country []byte
 	// Automatic is true for a HEAD request or a prefetch, which no person made.
 	Automatic bool
+
+	// The redirect sets these: whether it came from a QR code, and what chose its target.
+	Scan          bool
+	Rule, Variant string
 }
 
 // warnAfter is how many untrusted forwarding headers suggest a proxy, and not

@@ -71,6 +71,10 @@ CREATE TABLE links (
     status       SMALLINT NOT NULL,
     starts_at    BIGINT NOT NULL,
     expires_at   BIGINT NOT NULL,
+    max_clicks   BIGINT NOT NULL,
+    spent_clicks BIGINT NOT NULL DEFAULT 0,
+    -- link.Extras as JSON, or ''.
+    extras       TEXT NOT NULL,
     disabled     BOOLEAN NOT NULL,
     deleted      BOOLEAN NOT NULL,
     title        TEXT NOT NULL,
@@ -97,6 +101,7 @@ CREATE INDEX links_by_expiry ON links (expires_at) WHERE expires_at > 0;
 CREATE INDEX links_by_age ON links (workspace_id, seq, disabled, starts_at, expires_at) WHERE NOT deleted;
 CREATE INDEX links_that_expire ON links (workspace_id, seq, expires_at) WHERE NOT deleted AND NOT disabled AND expires_at > 0;
 CREATE INDEX links_that_start ON links (workspace_id, seq, starts_at) WHERE NOT deleted AND NOT disabled AND starts_at > 0;
+CREATE INDEX links_with_limits ON links (workspace_id, seq) WHERE NOT deleted AND NOT disabled AND max_clicks > 0;
 CREATE INDEX links_disabled ON links (workspace_id, seq) WHERE NOT deleted AND disabled;
 
 -- Package search makes the terms. They serve searches, with their filters, and reuse.

@@ -1,0 +1,108 @@
+// Package password makes and checks slow hashes, within a bounded share of the processor.
+package password
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/subtle"
+	"fmt"
+	"runtime"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+	"golang.org/x/crypto/argon2"
+	"golang.org/x/text/unicode/norm"
+
+	"hop/internal/link"
+)
+
+// Max is the longest password, in characters.
+const Max = 256
+
+// These are OWASP's least for Argon2id. A hash names its own, so they can be raised.
+const (
+	memoryKiB = 19 << 10
+	passes    = 2
+	format    = "argon2id %d %d %x %x"
+)
+
+const (
+	// rest is how much longer than it has worked a slot stays idle.
+	rest = 3
+	// patience is how long a request waits for a slot.
+	patience = 8 * time.Second
+)
+
+// Hasher takes at most an eighth of the machine, or a quarter of its only core.
+// It is safe for concurrent use.
+type Hasher struct {
+	slots chan struct{}
+	// proven has, for a slow hash, a quick one of the password that was found to
+	// fit it. So a crowd with the right password costs one slow hash.
+	proven *otter.Cache[string, [sha256.Size]byte]
+	secret string
+}
+
+// NewHasher returns a Hasher with a share of its own.
+func NewHasher() *Hasher {
+	return &Hasher{
+		slots: make(chan struct{}, max(runtime.GOMAXPROCS(0)/2, 1)), secret: rand.Text(),
+		proven: otter.Must(&otter.Options[string, [sha256.Size]byte]{MaximumSize: 1 << 12}),
+	}
+}
+
+// acquire takes a slot.
+func (h *Hasher) acquire(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	select {
+	case h.slots <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return &link.Error{Kind: link.RateLimited, RetryAfter: time.Second, Detail: "too many passwords are being worked on; try again shortly"}
+	}
+}
+
+// derive gives back its caller's slot after a rest. Keyboards differ in how they
+// compose accents, so passwords are compared in one normal form.
+func (h *Hasher) derive(password string, salt []byte, memory, passes uint32) []byte {
+	start := time.Now()
+	key := argon2.IDKey(norm.NFKC.Bytes([]byte(password)), salt, passes, memory, 1, sha256.Size)
+	time.AfterFunc(rest*time.Since(start), func() { <-h.slots })
+	return key
+}
+
+// Hash returns what is stored of a password.
+func (h *Hasher) Hash(ctx context.Context, password string) (string, error) {
+	if err := h.acquire(ctx); err != nil {
+		return "", err
+	}
+	salt := make([]byte, 16)
+	_, _ = rand.Read(salt) // never fails
+	return fmt.Sprintf(format, memoryKiB, passes, salt, h.derive(password, salt, memoryKiB, passes)), nil
+}
+
+// Verify reports whether a password fits a hash.
+func (h *Hasher) Verify(ctx context.Context, hash, password string) (bool, error) {
+	var memory, passes uint32
+	var salt, key []byte
+	if _, err := fmt.Sscanf(hash, format, &memory, &passes, &salt, &key); err != nil {
+		return false, fmt.Errorf("a password's hash is damaged: %w", err)
+	}
+	quick := sha256.Sum256([]byte(h.secret + hash + norm.NFKC.String(password)))
+	proven, known := h.proven.GetIfPresent(hash)
+	if !known {
+		if err := h.acquire(ctx); err != nil {
+			return false, err
+		}
+		// Whoever had the slot before may have proved it.
+		if proven, known = h.proven.GetIfPresent(hash); known {
+			<-h.slots
+		} else if subtle.ConstantTimeCompare(h.derive(password, salt, memory, passes), key) == 1 {
+			proven = quick
+			h.proven.Set(hash, quick)
+		}
+	}
+	return subtle.ConstantTimeCompare(proven[:], quick[:]) == 1, nil
+}
