@@ -94,15 +94,7 @@ func (b *bench) ask(ctx context.Context, hop *server, d dataset, links int) (tim
 		return i*spread + i/10%spread
 	}
 	for _, pick := range []func() int{everyTagged, popular} {
-		w := workload{pick: pick, status: http.StatusFound}
-		before, err := hop.tally(ctx, w)
-		if err != nil {
-			return nil, err
-		}
-		r, err := b.load(ctx, hop, w, d)
-		if err == nil {
-			_, err = hop.verify(ctx, w, before, r.answers)
-		}
+		r, err := b.settledLoad(ctx, hop, workload{pick: pick, status: http.StatusFound}, d)
 		if err != nil {
 			return nil, err
 		}

@@ -48,11 +48,22 @@ func (b *bench) prepare(ctx context.Context, w workload) (hop *server, d dataset
 
 // measure runs a workload and returns its line of the table.
 func (b *bench) measure(ctx context.Context, w workload) (string, error) {
+	if w.screened {
+		flags, stop, err := b.screening()
+		defer stop()
+		if err != nil {
+			return "", err
+		}
+		w.flags = flags
+	}
 	hop, d, stop, err := b.prepare(ctx, w)
 	if err != nil {
 		return "", err
 	}
 	defer stop()
+	if w.ruled {
+		return b.compareRuled(ctx, w, d, hop)
+	}
 	if w.statement != "" {
 		return b.compare(ctx, w, d, hop, "pgbench", func() (round, error) { return b.pgbench(ctx, b.cluster, w.statement) })
 	}

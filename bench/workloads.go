@@ -21,13 +21,15 @@ type workload struct {
 	batch int
 	// reconnect opens a connection for each request, to nginx too.
 	reconnect bool
-	database  database
-	flags     []string
+	// ruled gives the links five rules, and screened gives hop a large feed and a classifier that hangs.
+	ruled, screened bool
+	database        database
+	flags           []string
 	// statement makes pgbench the peer instead of nginx.
 	statement string
 }
 
-func (w workload) creates() bool { return w.status == http.StatusCreated || w.batch > 0 }
+func (w workload) creates() bool { return w.status == http.StatusCreated || w.batch > 0 || w.ruled }
 
 type database int
 
@@ -62,6 +64,9 @@ var workloads = []workload{
 	{name: "A connection for each click", target: 0.9, links: million, pick: hot, status: http.StatusFound, reconnect: true},
 	{name: "Durable single creates", target: 0.07, links: million, status: http.StatusCreated},
 	{name: "Batch creates", target: 0.25, links: million, status: http.StatusOK, batch: 1000},
+	{name: "Links with five rules", target: 0.8, links: million, pick: hot, status: http.StatusFound, ruled: true},
+	{name: "Screened: hot links", target: 1, links: million, pick: hot, status: http.StatusFound, screened: true},
+	{name: "Screened: single creates", target: 0.07, links: million, status: http.StatusCreated, screened: true},
 	{name: "PostgreSQL: hot links", target: 1, links: million, pick: hot, status: http.StatusFound, database: postgres},
 	{name: "PostgreSQL and Valkey: hot links", target: 1, links: million, pick: hot, status: http.StatusFound, database: postgresAndValkey},
 	{name: "PostgreSQL: unknown codes", links: million, status: http.StatusNotFound, database: postgres},
