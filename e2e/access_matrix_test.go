@@ -38,6 +38,8 @@ func accessRows(v *victim) []accessRow {
 		{operation: "getLink", id: code, query: onOwnDomain, stranger: 404},
 		{operation: "getLink", id: "https:%2F%2F" + victimHost + "%2F" + code, stranger: 404},
 		{operation: "getHistory", id: code, stranger: 404},
+		{operation: "dryRun", id: code, body: `{}`, stranger: 404},
+		{operation: "getQRCode", id: code, stranger: 404},
 		{operation: "getLinkStats", id: code, stranger: 404},
 		{operation: "listClicks", id: code, stranger: 404},
 		{operation: "listClicks", id: code, query: "?format=csv", stranger: 404},
@@ -163,8 +165,9 @@ func walkAccess(t *testing.T, s *Server) {
 	}
 }
 
-// victimTraces matches the victim's names and texts, its clicks, and a tag's count that includes its links.
-var victimTraces = regexp.MustCompile(`secret-[a-z]+|"(clicks|visitors)":[1-9]|"links":[2-9]`)
+// victimTraces matches the victim's names and texts, its clicks, a tag's count that includes its links,
+// a QR code and a dry run.
+var victimTraces = regexp.MustCompile(`secret-[a-z]+|"(clicks|visitors)":[1-9]|"links":[2-9]|<svg |"reasons"`)
 
 // disclosed returns what an answer tells of the victim, beyond what the request said.
 func disclosed(row accessRow, answer Response) []string {

@@ -27,8 +27,8 @@ func TestClicksFallOnTheViewersDay(t *testing.T) {
 	export := func(day string) string {
 		return s.API(t, http.MethodGet, linkPath("menu")+"/clicks?format=csv&from="+day+"&to="+day+la, "").Want(t, http.StatusOK).Body
 	}
-	const header = "time,bot,country,city,device,browser,system,referrer\n"
-	equal(t, "the export of 10 March", export("2024-03-10"), header+"2024-03-10T19:30:00.000-07:00,false,,,,,,\n")
+	const header = "time,bot,country,city,device,browser,system,referrer,scan,rule,variant\n"
+	equal(t, "the export of 10 March", export("2024-03-10"), header+"2024-03-10T19:30:00.000-07:00,false,,,,,,,false,,\n")
 	equal(t, "the export of 11 March", export("2024-03-11"), header)
 }
 
@@ -115,7 +115,7 @@ func TestSingleClicksArePagedAndExported(t *testing.T) {
 	var got []string
 	for i, c := range all {
 		// The quote keeps a spreadsheet from reading a formula.
-		equal(t, "a row", strings.Join(rows[i+1], ","), c.Time.Format("2006-01-02T15:04:05.000Z")+",false,GB,,mobile,Safari,iOS,'"+c.Referrer)
+		equal(t, "a row", strings.Join(rows[i+1], ","), c.Time.Format("2006-01-02T15:04:05.000Z")+",false,GB,,mobile,Safari,iOS,'"+c.Referrer+",false,,")
 		got = append(got, c.Referrer)
 	}
 	slices.Sort(got)
