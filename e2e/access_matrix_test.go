@@ -57,6 +57,8 @@ func accessRows(v *victim) []accessRow {
 		{operation: "mcp find", body: `{}`, stranger: 200},
 		{operation: "mcp find", body: `{"q": "secret", "sort": "clicks"}`, stranger: 200},
 		{operation: "mcp get", body: named, stranger: 404},
+		{operation: "mcp dry_run", body: named, stranger: 404},
+		{operation: "mcp qr_code", body: named, stranger: 404},
 		{operation: "mcp statistics", body: named, stranger: 404},
 		{operation: "mcp statistics", body: `{}`, stranger: 200},
 		{operation: "mcp statistics", body: `{"tag": "common"}`, stranger: 200},
@@ -167,7 +169,7 @@ func walkAccess(t *testing.T, s *Server) {
 
 // victimTraces matches the victim's names and texts, its clicks, a tag's count that includes its links,
 // a QR code and a dry run.
-var victimTraces = regexp.MustCompile(`secret-[a-z]+|"(clicks|visitors)":[1-9]|"links":[2-9]|<svg |"reasons"`)
+var victimTraces = regexp.MustCompile(`secret-[a-z]+|"(clicks|visitors)":[1-9]|"links":[2-9]|(<|u003c)svg |"reasons"`)
 
 // disclosed returns what an answer tells of the victim, beyond what the request said.
 func disclosed(row accessRow, answer Response) []string {

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -93,17 +94,42 @@ func TestMCPManagesALink(t *testing.T) {
 	s.Visit(t, l.Code).WantRedirect(t, otherPage)
 }
 
+func TestMCPManagesACampaign(t *testing.T) {
+	t.Parallel()
+	s := Start(t, Config{})
+	a := connectAgent(t, s, "/mcp", s.Key, nil)
+	made := a.use(t, "shorten", `{"url": "`+page+`", "alias": "app", "forwardPath": true, "forwardQuery": true, "maxClicks": 5, "password": "sesame",
+		"fallbackUrl": "example.com/over", "rules": [{"systems": ["ios"], "split": [{"url": "`+otherPage+`"}, {"url": "example.com/b", "weight": 0}]}]}`)
+	for _, want := range []string{`"hasPassword":true`, `"clicksLeft":5`, `"fallbackUrl":"https://example.com/over"`} {
+		contains(t, "the link", made, want)
+	}
+	contains(t, "the landing", a.use(t, "dry_run", `{"code": "app", "system": "iOS", "path": "/a", "query": "b=c"}`), `"url":"`+otherPage+`/a?b=c"`)
+	a.use(t, "edit", `{"code": "app", "rules": null, "maxClicks": null, "password": null, "fallbackUrl": null, "forwardPath": false}`)
+	s.Visit(t, "app").WantRedirect(t, page)
+
+	svg, _ := a.call(t, "qr_code", `{"code": "app"}`, false)
+	equal(t, "the SVG", svg+"\n", s.API(t, http.MethodGet, "/v1/links/app/qr", "").Body)
+	result, err := a.CallTool(t.Context(), &mcp.CallToolParams{Name: "qr_code", Arguments: json.RawMessage(`{"code": "app", "format": "png", "size": 200}`)})
+	must(t, err)
+	image := result.Content[0].(*mcp.ImageContent)
+	equal(t, "the type", image.MIMEType, "image/png")
+	equal(t, "the PNG", string(image.Data), s.API(t, http.MethodGet, "/v1/links/app/qr?format=png&size=200", "").Body)
+}
+
 func TestMCPDescribesItsTools(t *testing.T) {
 	t.Parallel()
 	s := Start(t, Config{})
 	const reads, overwrites = "readOnly idempotent", "destructive idempotent"
-	hints := map[string]string{"shorten": "", "find": reads, "get": reads, "statistics": reads, "edit": overwrites, "disable": overwrites, "enable": overwrites}
+	hints := map[string]string{
+		"shorten": "openWorld", "find": reads, "get": reads, "statistics": reads, "dry_run": reads, "qr_code": reads,
+		"edit": overwrites, "disable": overwrites, "enable": overwrites,
+	}
 	type schema struct{ Properties map[string]json.RawMessage }
 	type document struct {
 		Components struct{ Schemas map[string]schema }
 	}
 	schemas := decode[document](t, s.Visit(t, "v1/openapi.json").Body).Components.Schemas
-	bodies := map[string]schema{"shorten": schemas["NewLink"], "edit": schemas["LinkPatch"]}
+	bodies := map[string]schema{"shorten": schemas["NewLink"], "edit": schemas["LinkPatch"], "dry_run": schemas["Visit"]}
 	listed, err := connectAgent(t, s, "/mcp", s.Key, nil).ListTools(t.Context(), nil)
 	must(t, err)
 	equal(t, "the number of tools", len(listed.Tools), len(hints))
@@ -112,7 +138,8 @@ func TestMCPDescribesItsTools(t *testing.T) {
 		for hint, got := range map[string]bool{"readOnly": a.ReadOnlyHint, "destructive": *a.DestructiveHint, "idempotent": a.IdempotentHint, "openWorld": *a.OpenWorldHint} {
 			equal(t, tool.Name+"'s hint "+hint, got, strings.Contains(hints[tool.Name], hint))
 		}
-		contains(t, tool.Name+"'s output", encode(tool.OutputSchema), `"shortUrl"`)
+		output := map[string]string{"dry_run": `"reasons"`, "qr_code": "null"}[tool.Name]
+		contains(t, tool.Name+"'s output", encode(tool.OutputSchema), cmp.Or(output, `"shortUrl"`))
 		equal(t, "whether "+tool.Name+" has references", strings.Contains(encode(tool), "$ref"), false)
 		for field := range bodies[tool.Name].Properties {
 			contains(t, tool.Name+"'s input", encode(tool.InputSchema), fmt.Sprintf("%q:{", field))
@@ -134,6 +161,10 @@ func TestMCPRefusalsNameTheWayOut(t *testing.T) {
 		{"shorten", `{}`, "url"},
 		{"shorten", `{"url": "example.com", "slug": "a"}`, `"field":"slug"`},
 		{"shorten", `{"url": "example.com", "expiresAt": "2999-01-01"}`, "RFC 3339"},
+		{"edit", `{"code": "menu", "rules": [{"country": "DE", "url": "example.com"}]}`, `"field":"rules[0].country"`},
+		{"edit", `{"code": "menu", "rules": [{"countries": ["Germany"], "url": "example.com"}]}`, `"field":"rules[0].countries"`},
+		{"dry_run", `{"code": "menu", "address": "home"}`, "not an IP address"},
+		{"qr_code", `{"code": "menu", "format": "gif"}`, "use svg or png"},
 		{"find", `[]`, "must be a JSON object"},
 		{"find", `{"limit": "ten"}`, `"field":"limit"`},
 		{"edit", `{"code": "menu", "url": null}`, `"field":"url"`},

@@ -31,16 +31,23 @@ type tool struct {
 
 type operation[In, Out any] func(context.Context, manage.Actor, In) (*Out, error)
 
-// add offers an operation as a tool. Package manage enforces its scope.
+// add offers an operation whose result is JSON.
 func add[In, Out any](server *sdk.Server, t tool, run operation[In, Out]) {
+	// A client may keep an output schema across an upgrade that adds fields.
+	offer(server, t, schemaOf[Out](true), asJSON, run)
+}
+
+// offer makes a tool of an operation. Package manage enforces its scope. The
+// output schema is nil for a result that has no structure.
+func offer[In, Out any](server *sdk.Server, t tool, output any, present func(*Out) (*sdk.CallToolResult, error), run operation[In, Out]) {
 	input := schemaOf[In](false)
 	server.AddTool(&sdk.Tool{
 		Name: t.name, Title: t.title, Description: t.description,
-		// A client may keep an output schema across an upgrade that adds fields.
-		InputSchema: input, OutputSchema: schemaOf[Out](true),
+		InputSchema: input, OutputSchema: output,
 		Annotations: &sdk.ToolAnnotations{
 			ReadOnlyHint: t.effect == reads, DestructiveHint: new(t.effect == overwrites), IdempotentHint: t.effect != creates,
-			OpenWorldHint: new(false), // no tool contacts a target
+			// The server may fetch a new link's page for its title.
+			OpenWorldHint: new(t.effect == creates),
 		},
 	}, func(ctx context.Context, request *sdk.CallToolRequest) (result *sdk.CallToolResult, _ error) {
 		// This is a goroutine of the SDK, where a panic would end the process.
@@ -55,15 +62,28 @@ func add[In, Out any](server *sdk.Server, t tool, run operation[In, Out]) {
 		}
 		actor, _ := ctx.Value(actorKey{}).(manage.Actor)
 		out, err := run(ctx, actor, in)
-		var text bytes.Buffer
 		if err == nil {
-			err = huma.DefaultJSONFormat.Marshal(&text, out)
+			result, err = present(out)
 		}
 		if err != nil {
 			return refusal(err), nil
 		}
-		return &sdk.CallToolResult{Content: content(&text), StructuredContent: json.RawMessage(text.Bytes())}, nil
+		return result, nil
 	})
+}
+
+func asJSON[Out any](out *Out) (*sdk.CallToolResult, error) {
+	var text bytes.Buffer
+	err := huma.DefaultJSONFormat.Marshal(&text, out)
+	return &sdk.CallToolResult{Content: content(&text), StructuredContent: json.RawMessage(text.Bytes())}, err
+}
+
+// asImage gives an SVG as text, because few models take it as an image.
+func asImage(image *manage.Image) (*sdk.CallToolResult, error) {
+	if image.Type == "image/svg+xml" {
+		return &sdk.CallToolResult{Content: content(bytes.NewBuffer(image.Data))}, nil
+	}
+	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.ImageContent{MIMEType: image.Type, Data: image.Data}}}, nil
 }
 
 // refusal has the API's problem document as its text. What is the server's

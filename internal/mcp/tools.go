@@ -27,6 +27,16 @@ type editInput struct {
 	manage.Patch
 }
 
+type dryRunInput struct {
+	LinkRef
+	manage.Visit
+}
+
+type qrInput struct {
+	LinkRef
+	manage.QRQuery
+}
+
 type statisticsInput struct {
 	Code string `json:"code,omitempty" doc:"Only this link: its name or its whole short URL."`
 	manage.StatsQuery
@@ -36,7 +46,8 @@ func addTools(server *sdk.Server, service *manage.Service) {
 	add(server, tool{
 		name: "shorten", title: "Shorten a URL", effect: creates,
 		description: "Create a short link, which works at once for anyone who has it. Its name can never be changed or used again. " +
-			"Each call makes a new link, unless it has reuse or an idempotencyKey. Needs the write scope.",
+			"Each call makes a new link, unless it has reuse or an idempotencyKey. " +
+			"If it has no title, the server may fetch the target's page for one. Needs the write scope.",
 	}, func(ctx context.Context, actor manage.Actor, in shortenInput) (*manage.Link, error) {
 		return service.Create(ctx, actor, in.NewLink, in.IdempotencyKey)
 	})
@@ -52,7 +63,8 @@ func addTools(server *sdk.Server, service *manage.Service) {
 	})
 	add(server, tool{
 		name: "edit", title: "Edit a link", effect: overwrites,
-		description: "Change a link for everyone who has it. An absent field stays as it is, and null clears it. Needs the write scope.",
+		description: "Change a link for everyone who has it. An absent field stays as it is, and null clears it. " +
+			"The fields mean what they do in shorten. Needs the write scope.",
 	}, func(ctx context.Context, actor manage.Actor, in editInput) (*manage.Link, error) {
 		return service.Edit(ctx, actor, in.ref(), in.Patch)
 	})
@@ -70,9 +82,22 @@ func addTools(server *sdk.Server, service *manage.Service) {
 		description: "Switch a disabled link on again. One that has expired stays so until its expiresAt is edited. Needs the write scope.",
 	}, setDisabled(false))
 	add(server, tool{
+		name: "dry_run", title: "Try a link", effect: reads,
+		description: "Say where a described visitor would land, and why. Use it to check a link's rules. " +
+			"It counts no click and contacts no target. Needs the read scope.",
+	}, func(ctx context.Context, actor manage.Actor, in dryRunInput) (*manage.Landing, error) {
+		return service.DryRun(ctx, actor, in.ref(), in.Visit)
+	})
+	offer(server, tool{
+		name: "qr_code", title: "Draw a QR code", effect: reads,
+		description: "Draw a link's QR code: an SVG comes as text, and a PNG as an image. Statistics count its scans. Needs the read scope.",
+	}, nil, asImage, func(ctx context.Context, actor manage.Actor, in qrInput) (*manage.Image, error) {
+		return service.QR(ctx, actor, in.ref(), in.QRQuery)
+	})
+	add(server, tool{
 		name: "statistics", title: "Read statistics", effect: reads,
 		description: "Clicks over time and by place, device and referrer: of one link (code), a tag, a domain, or with none of these " +
-			"the whole workspace. For one link, topLinks and unknownNames are empty. Needs the read scope.",
+			"the whole workspace. For one link, topLinks and unknownNames are empty, and variants has the clicks by rule. Needs the read scope.",
 	}, func(ctx context.Context, actor manage.Actor, in statisticsInput) (*manage.Overview, error) {
 		switch {
 		case in.Code == "":
