@@ -24,6 +24,9 @@ func (*addCommand) Help() string {
 	return "With many URLs, each line that is not blank gets one line of output, in order. That of a refused URL is empty.\n\n" + examples(
 		"hop add https://example.com/long",
 		"hop add example.com/menu.pdf --alias menu --expires 30d",
+		"hop add example.com/app --rule 'system=ios,country=DE,AT https://example.com/ios'",
+		"hop add example.com/a --split 70=example.com/a --split 30=example.com/b",
+		"hop add example.com/offer --max-clicks 100 --fallback example.com/sold-out --password",
 		"hop add --tag spring --reuse < urls.txt > short.txt")
 }
 
@@ -37,6 +40,8 @@ func (c *addCommand) Validate() error {
 	switch several, piped := len(c.URLs) > 1, slices.Contains(c.URLs, "-"); {
 	case several && piped:
 		return errors.New("give URLs as arguments or on standard input, not both")
+	case piped && c.Rules != nil && *c.Rules == "-":
+		return errors.New("standard input cannot hold both the URLs and the rules; give the URLs as arguments, or --rules a file")
 	case (several || piped) && c.Alias != nil:
 		return errors.New("--alias names one link; give its URL as the only argument")
 	}
@@ -44,7 +49,10 @@ func (c *addCommand) Validate() error {
 }
 
 func (c *addCommand) Run(ctx context.Context, s *session) error {
-	l := c.newLink()
+	l, err := c.newLink(ctx)
+	if err != nil {
+		return err
+	}
 	l.Alias, l.Domain, l.Reuse = c.Alias, c.Domain, c.Reuse
 	switch {
 	case c.URLs[0] == "-":

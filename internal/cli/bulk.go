@@ -116,7 +116,7 @@ func (b bulk) split(ctx context.Context, lines []line, done chan<- []line) {
 			lines[i].halt = err
 		} else if l.Error != nil && l.Error.Field != "" && l.Error.Field != "url" {
 			// What is wrong with an option is wrong for every line.
-			lines[i].halt = l.Error
+			lines[i].halt = withField(l.Error)
 		}
 	}
 	done <- lines

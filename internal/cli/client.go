@@ -43,6 +43,8 @@ type request struct {
 	body any
 	// idempotencyKey makes a POST safe to repeat. Only creates of links take one.
 	idempotencyKey string
+	// repeatable marks a POST that does no harm if it arrives twice.
+	repeatable bool
 	// bulk marks a part of a long job, which waits as long as the server asks.
 	bulk bool
 	// slow lifts the time limit.
@@ -112,7 +114,15 @@ func (c *client) try(ctx context.Context, r request, body []byte) (data []byte, 
 		}
 	}
 	problem.Status = response.StatusCode
-	return nil, response.Header, &problem
+	return nil, response.Header, withField(&problem)
+}
+
+// withField says which option is invalid, since a link can have many URLs and rules.
+func withField(p *api.Problem) error {
+	if p.Status != http.StatusBadRequest || p.Field == "" || p.Field == "url" || strings.HasPrefix(p.Detail, p.Field+":") {
+		return p
+	}
+	return fmt.Errorf("%s: %w", p.Field, p)
 }
 
 func (c *client) prepare(ctx context.Context, r request, body []byte) (*http.Request, error) {

@@ -17,28 +17,32 @@ type editCommand struct {
 	URL  *string `placeholder:"URL" help:"The new target."`
 	linkOptions
 	Untag []string `placeholder:"TAG" help:"Take a tag off; may be repeated."`
-	Clear []string `enum:"title,tags,starts,expires,status" placeholder:"FIELD" help:"Empty a field: ${enum}. May be repeated."`
+	Clear []string `enum:"title,tags,starts,expires,status,forward-query,forward-path,max-clicks,fallback,password,rules" placeholder:"FIELD" help:"Empty a field: ${enum}. May be repeated."`
 	domainFlag
 	sessionFlags
 }
 
 func (*editCommand) Help() string {
-	return examples(
+	return "--rule, --split and --rules replace all of the link's rules.\n\n" + examples(
 		"hop edit menu --url https://example.com/menu-2.pdf",
 		"hop edit menu --tag summer --untag spring",
-		"hop edit menu --clear expires",
+		"hop edit menu --clear expires,password",
+		"hop edit app --rules rules.json --no-forward-query",
 		"hop edit menu --clear tags --tag archive")
 }
 
 func (c *editCommand) Validate() error {
-	if c.URL == nil && c.Untag == nil && reflect.ValueOf(c.patch(c.Clear)).IsZero() {
+	if c.URL == nil && c.Untag == nil && c.Clear == nil && reflect.ValueOf(c.linkOptions).IsZero() {
 		return errNoChange
 	}
 	return nil
 }
 
 func (c *editCommand) Run(ctx context.Context, s *session) error {
-	p := c.patch(c.Clear)
+	p, err := c.patch(ctx, c.Clear)
+	if err != nil {
+		return err
+	}
 	p.URL = field(c.URL, false)
 	if p.RemoveTags = c.Untag; !slices.Contains(c.Clear, "tags") {
 		p.Tags, p.AddTags = manage.Field[[]string]{}, c.Tag

@@ -19,6 +19,13 @@ import (
 // maxLine is the longest line of input, in bytes of UTF-8.
 const maxLine = 16 << 10
 
+const notText = "not UTF-8 text; save the file as UTF-8, or as UTF-16 with a byte order mark"
+
+// asUTF8 follows a byte order mark, and passes other input on as it is.
+func asUTF8(input io.Reader) io.Reader {
+	return transform.NewReader(input, encoding.BOMOverride(transform.Nop))
+}
+
 // line is one URL of many, and what became of it.
 type line struct {
 	Number int    `json:"line"`
@@ -45,7 +52,7 @@ func asLines(urls []string) iter.Seq[line] {
 // One that cannot be read as a URL comes with its result.
 func readLines(input io.Reader) iter.Seq[line] {
 	return func(yield func(line) bool) {
-		reader := bufio.NewReader(transform.NewReader(input, encoding.BOMOverride(transform.Nop)))
+		reader := bufio.NewReader(asUTF8(input))
 		var text []byte
 		for number, previous := 1, byte(0); ; {
 			b, err := reader.ReadByte()
@@ -75,7 +82,7 @@ func newLine(number int, text []byte) line {
 	case len(text) > maxLine:
 		l.Input, l.Error = "", api.NewProblem(http.StatusBadRequest, fmt.Sprintf("this line is longer than the limit of %d bytes; give one URL a line", maxLine))
 	case strings.ContainsAny(l.Input, "\x00\ufffd"): // which matches broken bytes too
-		l.Error = api.NewProblem(http.StatusBadRequest, "this line is not UTF-8 text; save the file as UTF-8, or as UTF-16 with a byte order mark")
+		l.Error = api.NewProblem(http.StatusBadRequest, "this line is "+notText)
 	case strings.Contains(l.Input, "\t"):
 		// A URL parser would drop the tab, and join two columns into a wrong target.
 		l.Error = api.NewProblem(http.StatusBadRequest, "this line has several columns; give only the URL, as with cut -f1")

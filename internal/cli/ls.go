@@ -17,7 +17,7 @@ type lsCommand struct {
 	Words  []string `arg:"" optional:"" name:"word" help:"Words that the name, target, title or tags must all have. The last may be the start of a word."`
 	Tag    string   `short:"t" placeholder:"TAG" help:"Only links with this tag."`
 	Domain string   `short:"d" placeholder:"HOST" help:"Only links on this short domain."`
-	State  string   `placeholder:"STATE" suggest:"active,scheduled,expired,disabled" help:"Only links that are active, scheduled, expired or disabled."`
+	State  string   `placeholder:"STATE" suggest:"active,scheduled,expired,exhausted,disabled,blocked" help:"Only links that are active, scheduled, expired, exhausted, disabled or blocked."`
 	Sort   string   `placeholder:"ORDER" suggest:"newest,clicks" help:"newest (the default) or clicks."`
 	Limit  *int     `short:"n" xor:"limit" placeholder:"50" help:"The most links to print."`
 	All    bool     `xor:"limit" help:"Print every link that is found."`

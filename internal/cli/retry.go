@@ -44,7 +44,7 @@ func (c *client) send(ctx context.Context, r request) (data []byte, err error) {
 		if exitStatus(err) != exitUnavailable || overAllowance(err) {
 			return nil, withDoubt(err, inDoubt)
 		}
-		inDoubt = inDoubt || (r.method != "" && !refused(err))
+		inDoubt = inDoubt || (r.method != "" && !r.repeatable && !refused(err))
 		wait, told := retryAfter(header)
 		if !told {
 			wait = firstPause << failures

@@ -68,16 +68,37 @@ func (p printer) printLink(l *manage.Link) (err error) {
 	if p.json {
 		return p.printJSON(l)
 	}
-	for _, row := range [][2]string{
-		{"Short URL", l.ShortURL}, {"Target", l.URL}, {"Title", l.Title}, {"Tags", strings.Join(l.Tags, ", ")},
-		{"State", string(l.State)}, {"Starts", localTime(l.StartsAt, exactTime)}, {"Expires", localTime(l.ExpiresAt, exactTime)},
-		{"Status", strconv.Itoa(l.RedirectStatus)}, {"Clicks", humanize.Comma(l.Clicks)},
-		{"Created", localTime(&l.CreatedAt, exactTime)}, {"Updated", localTime(&l.UpdatedAt, exactTime)},
-	} {
-		if row[1] != "" {
-			err = cmp.Or(err, p.done(fmt.Sprintf("%-10s %s", row[0], row[1])))
+	row := func(when bool, label, text string) {
+		if when && text != "" {
+			err = cmp.Or(err, p.done(fmt.Sprintf("%-10s %s", label, text)))
 		}
 	}
+	row(true, "Short URL", l.ShortURL)
+	row(true, "Target", l.URL)
+	for _, r := range l.Rules {
+		label := "Rule"
+		for _, line := range (*shortRule)(&r).lines() {
+			row(true, label, line)
+			label = ""
+		}
+	}
+	row(true, "Fallback", l.FallbackURL)
+	row(l.ForwardPath, "Path", "forwarded")
+	row(l.ForwardQuery, "Query", "forwarded")
+	row(l.HasPassword, "Password", "set")
+	row(true, "Title", l.Title)
+	row(true, "Tags", strings.Join(l.Tags, ", "))
+	row(true, "State", string(l.State))
+	row(l.Verdict != "", "Verdict", fmt.Sprintf("%s (%s)", l.Verdict, l.VerdictSource))
+	row(true, "Starts", localTime(l.StartsAt, exactTime))
+	row(true, "Expires", localTime(l.ExpiresAt, exactTime))
+	row(true, "Status", strconv.Itoa(l.RedirectStatus))
+	row(true, "Clicks", humanize.Comma(l.Clicks))
+	if l.MaxClicks != nil && l.ClicksLeft != nil {
+		row(true, "Limit", humanize.Comma(*l.ClicksLeft)+" of "+humanize.Comma(*l.MaxClicks)+" clicks left")
+	}
+	row(true, "Created", localTime(&l.CreatedAt, exactTime))
+	row(true, "Updated", localTime(&l.UpdatedAt, exactTime))
 	return err
 }
 

@@ -65,7 +65,8 @@ const (
 )
 
 func printStats(out io.Writer, s manage.Overview) error {
-	fmt.Fprintf(out, "Clicks %s   Visitors %s   Robots %s\n\n", humanize.Comma(s.Clicks), humanize.Comma(s.Visitors), humanize.Comma(s.Bots))
+	fmt.Fprintf(out, "Clicks %s   Visitors %s   Robots %s   QR scans %s\n\n",
+		humanize.Comma(s.Clicks), humanize.Comma(s.Visitors), humanize.Comma(s.Bots), humanize.Comma(s.Scans))
 	printChart(out, s.Stats)
 	asShares := func(leaders []manage.Leader) (shares []click.Share) {
 		for _, l := range leaders {
@@ -80,6 +81,21 @@ func printStats(out io.Writer, s manage.Overview) error {
 	}
 	width := len(humanize.Comma(most))
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	printList := func(title string, shares []click.Share) {
+		for _, share := range shares {
+			fmt.Fprintf(table, "%s\t%*s  %s\n", title, width, humanize.Comma(share.Clicks), printable(share.Name))
+			title = ""
+		}
+	}
+	// These are never cut short, because a split is judged by all of its variants.
+	var variants []click.Share
+	for _, v := range s.Variants {
+		if v.Variant != "" {
+			v.Rule += " / " + v.Variant
+		}
+		variants = append(variants, click.Share{Name: v.Rule, Clicks: v.Clicks})
+	}
+	printList("Rules", variants)
 	for _, list := range []struct {
 		title  string
 		shares []click.Share
@@ -87,11 +103,7 @@ func printStats(out io.Writer, s manage.Overview) error {
 		{"Links", asShares(s.TopLinks)}, {"Referrers", s.Referrers}, {"Countries", s.Countries}, {"Cities", s.Cities},
 		{"Devices", s.Devices}, {"Browsers", s.Browsers}, {"Systems", s.Systems}, {"Not found", asShares(s.UnknownNames)},
 	} {
-		title := list.title
-		for _, share := range list.shares[:min(len(list.shares), listLength)] {
-			fmt.Fprintf(table, "%s\t%*s  %s\n", title, width, humanize.Comma(share.Clicks), printable(share.Name))
-			title = ""
-		}
+		printList(list.title, list.shares[:min(len(list.shares), listLength)])
 	}
 	return table.Flush()
 }
