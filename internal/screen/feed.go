@@ -153,6 +153,9 @@ func (f *Feed) refresh(ctx context.Context) error {
 		return err
 	}
 	f.use(l, time.Now())
+	if l.unread > 0 {
+		slog.Info("some lines of a feed are neither hosts nor URLs", "feed", f.Status().Name, "lines", l.unread, "first", l.firstUnread)
+	}
 	return os.Rename(next.Name(), f.copy)
 }
 
@@ -167,6 +170,14 @@ func (f *Feed) open(ctx context.Context) (io.ReadCloser, error) {
 	return response.Body, nil
 }
 
+// client follows redirects without telling the next server the URL before, which can hold a key.
+var client = &http.Client{CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
+	if next.Header.Del("Referer"); len(earlier) >= 10 {
+		return errors.New("the server redirects too often")
+	}
+	return nil
+}}
+
 // send returns an answer with status 200. Its errors leave out the URL, which can hold a key.
 func send(ctx context.Context, method, address string, header http.Header, body io.Reader) (response *http.Response, err error) {
 	request, err := http.NewRequestWithContext(ctx, method, address, body)
@@ -175,7 +186,7 @@ func send(ctx context.Context, method, address string, header http.Header, body 
 		for name, values := range header {
 			request.Header[name] = values
 		}
-		response, err = http.DefaultClient.Do(request)
+		response, err = client.Do(request)
 	}
 	if e, ok := errors.AsType[*url.Error](err); ok {
 		return nil, e.Err

@@ -1,7 +1,7 @@
 package screen
 
 import (
-	"fmt"
+	"cmp"
 	"net/netip"
 	"path"
 	"strings"
@@ -77,30 +77,46 @@ func ParseHost(typed string) (string, error) {
 }
 
 // canonical returns the path and the query, with its ?, of what follows a host.
-// It takes out the differences that most servers ignore, as Safe Browsing does.
+// It takes out the differences that most servers ignore, as Safe Browsing does,
+// and does not allocate if there are none and nothing is escaped.
 func canonical(rest string) (cleanPath, query string) {
 	rest, _, _ = strings.Cut(rest, "#")
-	// One pass undoes nested escapes, by looking back after each byte.
-	plain := make([]byte, 0, len(rest))
-	for i := range len(rest) {
-		plain = append(plain, rest[i])
+	if strings.ContainsFunc(rest, needsEscape) {
+		rest = escapeOnce(rest)
+	}
+	dirty, _, _ := strings.Cut(rest, "?")
+	switch cleanPath = path.Clean(cmp.Or(dirty, "/")); {
+	case cleanPath == "/" || !strings.HasSuffix(dirty, "/"):
+	case cleanPath == dirty[:len(dirty)-1]:
+		cleanPath = dirty
+	default:
+		cleanPath += "/"
+	}
+	return cleanPath, rest[len(dirty):]
+}
+
+func needsEscape(c rune) bool { return c <= ' ' || c >= 0x7f || c == '#' || c == '%' }
+
+// escapeOnce undoes all escapes, also nested ones, and then escapes what needs it.
+func escapeOnce(text string) string {
+	// One pass is enough, by looking back after each byte.
+	plain := make([]byte, 0, len(text))
+	for i := range len(text) {
+		plain = append(plain, text[i])
 		for n := len(plain); n >= 3 && plain[n-3] == '%'; n = len(plain) {
 			if plain = link.AppendUnescaped(plain[:n-3], plain[n-3:]); len(plain) == n {
 				break
 			}
 		}
 	}
-	var escaped strings.Builder
+	const digits = "0123456789ABCDEF"
+	escaped := make([]byte, 0, len(text))
 	for _, c := range plain {
-		if c <= ' ' || c >= 0x7f || c == '#' || c == '%' {
-			fmt.Fprintf(&escaped, "%%%02X", c)
+		if needsEscape(rune(c)) {
+			escaped = append(escaped, '%', digits[c>>4], digits[c&15])
 		} else {
-			escaped.WriteByte(c)
+			escaped = append(escaped, c)
 		}
 	}
-	dirty, _, _ := strings.Cut(escaped.String(), "?")
-	if cleanPath = path.Clean("/" + dirty); cleanPath != "/" && strings.HasSuffix(dirty, "/") {
-		cleanPath += "/"
-	}
-	return cleanPath, escaped.String()[len(dirty):]
+	return string(escaped)
 }
