@@ -4,7 +4,10 @@ package redirect
 
 import (
 	"bufio"
+	"context"
 	"net"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -13,16 +16,41 @@ import (
 
 	"hop/internal/click"
 	"hop/internal/link"
+	"hop/internal/screen"
 	"hop/internal/visitor"
 )
 
-type noVerdicts struct{}
+type fixedRulings []link.Ruling
 
-func (noVerdicts) Link(*link.Route) link.Finding { return link.Finding{} }
+func (r fixedRulings) RulingsAfter(_ context.Context, seq int64) ([]link.Ruling, int64, error) {
+	return r[seq:], int64(len(r)), nil
+}
+
+// busyScreen has entries of every kind, among them another page on example.com.
+func busyScreen(t *testing.T) *screen.Screen {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "feed")
+	if err := os.WriteFile(path, []byte("listed.example\nhttps://example.com/listed\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	feeds, err := screen.OpenFeeds(t.Context(), []string{path}, t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, err := screen.Open(t.Context(), fixedRulings{
+		{Seq: 1, Source: link.ByBlocklist, Subject: "evil.example", Verdict: link.Block},
+		{Seq: 2, Source: link.ByClassifier, Subject: "https://example.com/odd", Verdict: link.Warn},
+		{Seq: 3, Source: link.BySuspension, Subject: screen.Suspension(screen.Key, 99), Verdict: link.Block},
+	}, nil, feeds)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
 
 // It is not parallel, because allocations are counted for the whole process.
 func TestCachedRedirectDoesNotAllocate(t *testing.T) {
-	const target = "https://example.com/page"
+	const target = "https://example.com/a/long/path/to/some/folder/?utm_source=mail&id=7"
 	r := newRig(t)
 	route := link.Route{ID: 16, Workspace: 1, Domain: link.DefaultDomain, Name: "menu", Alias: true, Target: target, Status: 302}
 	r.locked(func() { r.db.routes[route.Key()] = []link.Route{route} })
@@ -36,7 +64,10 @@ func TestCachedRedirectDoesNotAllocate(t *testing.T) {
 	}
 	// This leaves the buffer, without the goroutines that empty it and do allocate.
 	recorder.Close()
-	handler := &Handler{Resolver: r.Resolver, Visitors: visitors, Recorder: recorder, Screen: noVerdicts{}, Scanners: NewScanners(300)}
+	handler := &Handler{Resolver: r.Resolver, Visitors: visitors, Recorder: recorder, Screen: busyScreen(t), Scanners: NewScanners(300)}
+	// Of the clients below, the second is a scanner and the third has made one typo.
+	guess(handler.Scanners, "203.0.113.9", 0, 1000, link.Now())
+	guess(handler.Scanners, "2001:db8::1", 0, 1, link.Now())
 
 	for _, headers := range []string{"", "X-Forwarded-For: 203.0.113.9, 10.0.0.7\r\nCF-IPCountry: DE\r\n", "X-Real-IP: 2001:db8::1\r\n"} {
 		var ctx fasthttp.RequestCtx

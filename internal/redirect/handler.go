@@ -34,6 +34,7 @@ type Recorder interface {
 // Screen has the verdicts, in memory.
 type Screen interface {
 	Link(*link.Route) link.Finding
+	Forwarded(from, to string) link.Finding
 }
 
 // Handler answers visitors.
@@ -101,19 +102,15 @@ func (h *Handler) find(v *visit, name, path []byte) error {
 	client := h.Scanners.suspect(v.Address)
 	pays := h.Scanners.scanning(client, v.now) && !h.Resolver.Cached(v.domain.ID, name)
 	if pays && !h.Scanners.pay(client, v.Agent, lookupCost, v.now) {
-		h.Scanners.note(client, v.Address, name, false, v.now)
+		h.Scanners.note(client, v.Address, name, nil, v.now)
 		return errScanning
 	}
 	err := h.resolve(v, name, path)
 	if pays && (v.route != nil || err != nil) {
 		h.Scanners.pay(client, v.Agent, -lookupCost, v.now)
 	}
-	if len(v.rest) > 0 {
-		// Any number of paths below one link count as one name.
-		name = path[:len(path)-len(v.rest)]
-	}
 	if err == nil {
-		h.Scanners.note(client, v.Address, name, v.route != nil, v.now)
+		h.Scanners.note(client, v.Address, name, v.route, v.now)
 	}
 	return err
 }

@@ -3,6 +3,7 @@ package redirect
 import (
 	"hash/maphash"
 	"net/netip"
+	"slices"
 	"sync"
 	"time"
 
@@ -40,8 +41,9 @@ type suspect struct {
 	score  float64
 	scored link.Time
 	// recent has fingerprints of the latest names, so that a dead link that many
-	// people follow counts once.
+	// people follow counts once. The one at oldest is replaced next.
 	recent [128]uint16
+	oldest int
 	// paid has the time until which each budget is used up. A user agent chooses the
 	// budget, so a scanner seldom spends that of the people who share its address.
 	paid [16]link.Time
@@ -72,26 +74,27 @@ func (c *suspect) scoreAt(now link.Time) float64 {
 	return max(c.score-float64(max(now-c.scored, 0))/1000, 0)
 }
 
-// note counts a request of a client, whose suspect may be nil.
-func (s *Scanners) note(c *suspect, address netip.Addr, name []byte, found bool, now link.Time) {
+// note counts a request of a client, whose suspect may be nil, and the link that it found, if any.
+func (s *Scanners) note(c *suspect, address netip.Addr, name []byte, found *link.Route, now link.Time) {
 	if c == nil {
-		if found || !s.watched(address) {
+		if found != nil || !s.watched(address) {
 			return
 		}
 		c, _ = s.suspects.SetIfAbsent(limit.Network(address), &suspect{})
 	}
-	hash := maphash.Bytes(s.seed, name)
+	hash, step := maphash.Bytes(s.seed, name), 1.0
+	if found != nil {
+		// A link earns credit once, however it is spelled and whatever path follows it.
+		hash, step = maphash.Comparable(s.seed, found.ID), -foundCredit
+	}
+	fingerprint := max(uint16(hash), 1)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	slot := &c.recent[hash%uint64(len(c.recent))]
-	if *slot == uint16(hash>>32) {
+	if slices.Contains(c.recent[:], fingerprint) {
 		return
 	}
-	step := 1.0
-	if found {
-		step = -foundCredit
-	}
-	*slot, c.score, c.scored = uint16(hash>>32), min(c.scoreAt(now)+step, 2*s.threshold), now
+	c.recent[c.oldest], c.oldest = fingerprint, (c.oldest+1)%len(c.recent)
+	c.score, c.scored = min(c.scoreAt(now)+step, 2*s.threshold), now
 }
 
 // scanning reports whether a client, whose suspect may be nil, has to pay for lookups.

@@ -61,7 +61,15 @@ func (h *Handler) serve(v *visit) {
 
 func (h *Handler) serveExtras(v *visit, found link.Finding) {
 	choice := h.choose(v)
+	if target := rules.Forward(v.route.Has(), choice.Target, v.rest, v.URI().QueryString()); target != choice.Target {
+		if further := h.Screen.Forwarded(choice.Target, target); further.Verdict != "" {
+			found = further
+		}
+		choice.Target = target
+	}
 	switch {
+	case found.Verdict == link.Block:
+		blocked.send(v.RequestCtx)
 	case len(choice.Target) > rules.MaxLocation:
 		tooLong.send(v.RequestCtx)
 	case stopped(v, choice, found):
@@ -120,9 +128,7 @@ func (h *Handler) choose(v *visit) rules.Choice {
 	if languages {
 		who.Languages = v.Request.Header.Peek("Accept-Language")
 	}
-	choice := rules.Choose(v.route, &who)
-	choice.Target = rules.Forward(x, choice.Target, v.rest, who.Query)
-	return choice
+	return rules.Choose(v.route, &who)
 }
 
 // unlock reports whether the visitor has sent the link's password, and else asks for it.

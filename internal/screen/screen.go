@@ -165,8 +165,8 @@ func (s *Screen) Suspended(key, workspace link.ID) bool {
 	return s.keys[key] || s.workspaces[workspace]
 }
 
-// Link judges a link by the worst of its targets. It does not allocate,
-// unless a feed lists a URL on the target's host.
+// Link judges a link by the worst of its targets. It does not allocate, unless a
+// target has escapes or doubled slashes and a feed lists a URL on its host.
 func (s *Screen) Link(r *link.Route) link.Finding {
 	if s.seq.Load() == 0 && len(s.feeds) == 0 {
 		return link.Finding{}
@@ -209,6 +209,15 @@ func (s *Screen) Target(target string) (worst link.Finding) {
 	return link.Finding{}
 }
 
+// Forwarded judges what a visitor's path or query has made of a target. An
+// administrator's verdict on that target covers it, unless it has one of its own.
+func (s *Screen) Forwarded(from, to string) link.Finding {
+	if found := s.Target(to); found.Verdict != "" && (found.Source == link.ByAdmin || s.opinion(link.ByAdmin, from) == "") {
+		return found
+	}
+	return link.Finding{}
+}
+
 // opinion returns what one judge has said of a target.
 func (s *Screen) opinion(judge link.Source, target string) link.Verdict {
 	s.mu.RLock()
@@ -225,7 +234,7 @@ func (s *Screen) Admit(field, target string, own bool) error {
 		return link.Errorf(link.BlockedTarget, field, "links to %.253s are blocked here; ask the administrator if that is a mistake", host)
 	case found.Verdict == link.Block:
 		return link.Errorf(link.BlockedTarget, field, "this URL is blocked here as harmful (source: %s); ask the administrator if that is a mistake", found.Source)
-	case len(s.allowed) > 0 && host != "" && !own && !anyParent(host, func(h string) bool { return slices.Contains(s.allowed, h) }):
+	case len(s.allowed) > 0 && (host != "" || link.IsWeb(target)) && !own && !anyParent(host, func(h string) bool { return slices.Contains(s.allowed, h) }):
 		return link.Errorf(link.BlockedTarget, field, "only some hosts can be linked to here, and %.253s is not among them; ask the administrator to allow it", host)
 	}
 	return nil
