@@ -2,6 +2,7 @@ package screen
 
 import (
 	"context"
+	"crypto/rand"
 	"log/slog"
 	"slices"
 	"sync"
@@ -25,9 +26,11 @@ const (
 	// another try at a target.
 	maxPause = 30 * time.Second
 	maxDelay = time.Hour
-	// canary is asked about to tell a service that is down from one that fails on some target.
-	canary = "https://example.com/"
 )
+
+// canary is asked about to tell a service that is down from one that fails on
+// some target. It is new each time, so that no cache can answer for the service.
+func canary() string { return "https://example.com/?probe=" + rand.Text() }
 
 // Opinion is what a Judge says of a target.
 type Opinion struct {
@@ -95,12 +98,16 @@ func (w *Worker) pass(ctx context.Context) (bool, error) {
 		targets = append(targets, s.Items...)
 	}
 	slices.Sort(targets)
+	targets = slices.Compact(targets)
 	found := outcome{opinions: map[string]Opinion{}}
 	var asking sync.WaitGroup
-	for some := range slices.Chunk(slices.Compact(targets), store.TaskSize) {
+	for some := range slices.Chunk(targets, store.TaskSize) {
 		asking.Go(func() { w.ask(ctx, some, &found, false) })
 	}
 	asking.Wait()
+	if left := len(targets) - len(found.opinions); left > 0 && found.outage == nil {
+		slog.Warn("a service that is up failed on some targets, which will be tried again", "service", w.judge.Source(), "targets", left)
+	}
 
 	// A node that is stopping still gives back what it has taken.
 	ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), 4*time.Second)
@@ -136,7 +143,7 @@ func (w *Worker) ask(ctx context.Context, targets []string, found *outcome, up b
 	opinions, err := w.try(ctx, targets)
 	var outage error
 	if err != nil && !up {
-		_, outage = w.try(ctx, []string{canary})
+		_, outage = w.try(ctx, []string{canary()})
 	}
 	found.mu.Lock()
 	for i, opinion := range opinions {
