@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"testing"
 )
 
@@ -48,7 +49,7 @@ func TestBlocklistRefusesEverySpellingEverywhere(t *testing.T) {
 			NextCursor string
 		}
 		first := fetch[list](t, s, "/v1/blocklist?limit=2")
-		all := append(first.Hosts, fetch[list](t, s, "/v1/blocklist?limit=2&cursor="+first.NextCursor).Hosts...)
+		all := slices.Concat(first.Hosts, fetch[list](t, s, "/v1/blocklist?limit=2&cursor="+first.NextCursor).Hosts)
 		equal(t, "the blocklist", joined(all, func(e entry) string { return e.Host }), "203.0.113.9 xn--bcher-kva.example evil.example")
 	})
 }

@@ -37,6 +37,7 @@ func TestFeedFileBlocksHostsAndPages(t *testing.T) {
 	s.Create(t, NewLink{URL: "www.evil.example/x"})
 	s.Visit(t, "under/menu").WantRedirect(t, neighbour)
 	s.Visit(t, "under/kit").Want(t, http.StatusGone)
+	contains(t, "a dry run", s.API(t, http.MethodPost, "/v1/links/under/dry-run", `{"path": "/kit"}`).Body, `"state":"blocked"`)
 
 	s.Decide(t, kit+"?utm=1", "allow")
 	s.Decide(t, "https://shared.example/u", "allow")

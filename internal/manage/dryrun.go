@@ -79,6 +79,12 @@ func (s *Service) DryRun(ctx context.Context, actor Actor, ref Ref, described Vi
 	say(choice.Rule == "" || choice.Rule == rules.Default, "The link's own target takes the visitor.")
 	say(choice.Variant != "", "This address and user agent get variant %q.", choice.Variant)
 	say(landing.URL != choice.Target, "The visitor's path or query is forwarded.")
+	if further := s.Screen.Forwarded(choice.Target, landing.URL); further.Verdict != "" {
+		found = further
+	}
+	if say(found.Verdict == link.Block, "The URL that this makes is blocked.") {
+		return &Landing{State: link.Blocked, Reasons: landing.Reasons}, nil
+	}
 	say(found.Verdict == link.Warn, "A warning comes first.")
 	say(x.Password != "", "The visitor has to give the password.")
 	say(l.MaxClicks > 0, "The visit takes one of the %d clicks that are left. A robot is not let through.", l.MaxClicks-l.SpentClicks)
