@@ -39,7 +39,7 @@ type Settings struct {
 	FeedInterval     Duration       `default:"1h" help:"How often the feeds are read again."`
 	Classifier       string         `placeholder:"URL" help:"A service that screens new targets. Its key, if any, is HOP_CLASSIFIER_KEY."`
 	SafeBrowsingURL  string         `default:"https://safebrowsing.googleapis.com" placeholder:"URL" help:"Where Google Safe Browsing is asked, if HOP_SAFE_BROWSING_KEY is set (${default})."`
-	RescreenInterval Duration       `default:"1h" help:"How often popular links are screened again; 0 never."`
+	RescreenInterval Duration       `default:"20m" help:"How often popular links are screened again; 0 never."`
 	ScannerThreshold int            `default:"300" help:"Distinct unknown names after which a client's lookups are limited; 0 never."`
 	FetchTitles      bool           `help:"Fetch the page of each new link that has no title, for its title."`
 	TitleNetworks    []netip.Prefix `placeholder:"CIDR" help:"Private networks from which titles may be fetched."`

@@ -52,6 +52,12 @@ type finder struct {
 // is not zero they have a lower Seq.
 func (s *Store) Newest(ctx context.Context, filter search.Filter, before int64, limit int) (links []*link.Link, err error) {
 	err = run(ctx, s.finders, snapshot, func(c session) error {
+		if s.shared {
+			// The best plan depends on the tag and on the limit.
+			if _, err := exec(ctx, c, `SET LOCAL plan_cache_mode = force_custom_plan`); err != nil {
+				return err
+			}
+		}
 		f := &finder{Filter: filter, session: c, before: cmp.Or(before, math.MaxInt64), limit: limit}
 		err := f.find(ctx, s.index)
 		links = f.found
