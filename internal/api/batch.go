@@ -2,9 +2,11 @@ package api
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 	"reflect"
 	"strings"
@@ -101,12 +103,26 @@ func readBatch(actor manage.Actor, body []byte) (links []manage.NewLink, results
 	for i, part := range parts.Links {
 		var l manage.NewLink
 		if err := decodeStrictly(part, &l); err != nil {
-			results[i] = resultOf(manage.Result{Err: err})
+			results[i] = resultOf(manage.Result{Err: cmp.Or(faultInRules(part), err)})
 		} else {
 			links = append(links, l)
 		}
 	}
 	return links, results, nil
+}
+
+// faultInRules names a link's first malformed rule, which the JSON decoder does not, or returns nil.
+func faultInRules(body []byte) error {
+	var parts struct {
+		Rules []json.RawMessage `json:"rules"`
+	}
+	_ = unmarshal(body, &parts) // without a list, no rule is at fault
+	for i, part := range parts.Rules {
+		if e, ok := errors.AsType[*link.Error](decodeStrictly(part, new(link.Rule))); ok {
+			return link.InField(strings.TrimSuffix(fmt.Sprintf("rules[%d].%s", i, e.Field), "."), e)
+		}
+	}
+	return nil
 }
 
 // decodeStrictly refuses unknown fields, and words its errors for users.

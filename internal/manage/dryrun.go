@@ -54,7 +54,7 @@ func (s *Service) DryRun(ctx context.Context, actor Actor, ref Ref, described Vi
 		return when
 	}
 	var path []byte
-	if rest := strings.TrimPrefix(described.Path, "/"); rest != "" {
+	if rest := strings.TrimPrefix(described.Path, "/"); len(link.TrimPasted(link.AppendUnescaped(nil, []byte(rest)))) > 0 {
 		path = []byte("/" + rest)
 	}
 	ended := landing.State == link.Expired || landing.State == link.Exhausted
@@ -65,6 +65,8 @@ func (s *Service) DryRun(ctx context.Context, actor Actor, ref Ref, described Vi
 		landing.URL, landing.Rule = x.FallbackURL, rules.Fallback
 		return landing, nil
 	case say(landing.State != link.Active, "The link is %s.", landing.State):
+		return landing, nil
+	case say(rules.TooLong(x, path, v.Query), "The path and query are more than can be forwarded, so the visitor gets 414."):
 		return landing, nil
 	}
 	for i, r := range x.Rules {
@@ -85,9 +87,12 @@ func (s *Service) DryRun(ctx context.Context, actor Actor, ref Ref, described Vi
 	if say(found.Verdict == link.Block, "The URL that this makes is blocked.") {
 		return &Landing{State: link.Blocked, Reasons: landing.Reasons}, nil
 	}
+	if say(l.MaxClicks > 0 && described.UserAgent != "" && agentOf(described).Robot, "A click limit lets no robot through.") {
+		return &Landing{State: landing.State, Reasons: landing.Reasons}, nil
+	}
 	say(found.Verdict == link.Warn, "A warning comes first.")
 	say(x.Password != "", "The visitor has to give the password.")
-	say(l.MaxClicks > 0, "The visit takes one of the %d clicks that are left. A robot is not let through.", l.MaxClicks-l.SpentClicks)
+	say(l.MaxClicks > 0, "The visit takes one of the %d clicks that are left.", l.MaxClicks-l.SpentClicks)
 	return landing, nil
 }
 
@@ -103,13 +108,17 @@ func whyNot(field string, r *link.Rule, v *rules.Visitor) string {
 	case "countries":
 		return notAmong("country", v.Country, r.Countries)
 	case "languages":
-		return "the visitor does not accept " + strings.Join(r.Languages, " or ") + ", or prefers a later rule's language"
+		return "the visitor does not accept " + strings.Join(r.Languages, " or ") + ", or prefers another rule's language"
 	case "query":
 		return "the query does not have " + strings.Join(r.Query, " and ")
 	case "from":
 		return "it starts at " + r.From.Format(time.RFC3339)
 	}
 	return "it ended at " + r.Until.Format(time.RFC3339)
+}
+
+func agentOf(d Visit) visitor.Agent {
+	return visitor.ParseAgent(d.UserAgent[:min(len(d.UserAgent), visitor.MaxAgent)])
 }
 
 func (s *Service) visitor(d Visit) (*rules.Visitor, error) {
@@ -129,7 +138,10 @@ func (s *Service) visitor(d Visit) (*rules.Visitor, error) {
 		}
 		return cmp.Or(spell(typed), derived)
 	}
-	agent := visitor.ParseAgent(d.UserAgent[:min(len(d.UserAgent), visitor.MaxAgent)])
+	if strings.ContainsAny(d.Path, "?#") {
+		err = link.Errorf(link.Invalid, "path", "a path has no ? or #; give the query in query")
+	}
+	agent := agentOf(d)
 	v.System, v.Device = given("system", d.System, rules.Systems, agent.System), given("device", d.Device, rules.Devices, agent.Device)
 	v.Country = given("country", d.Country, rules.Countries, s.Atlas.Find(v.Address, nil).Country)
 	return v, err

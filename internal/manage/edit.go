@@ -66,7 +66,7 @@ func (s *Service) apply(l *link.Link, p *Patch) (targets []link.Target, err erro
 		err = s.applyExtras(l, p, old)
 	}
 	if err == nil && l.Extras != nil && (p.Rules.Set || p.FallbackURL.Set || p.ForwardPath.Set) {
-		targets = s.targetsOf(l)
+		targets = s.targetsOf(l, "")
 	}
 	if err == nil && p.Title.Set {
 		l.Title, err = link.ParseTitle(p.Title.Value)

@@ -2,9 +2,12 @@ package manage
 
 import (
 	"context"
+	"fmt"
+	"net/url"
 	"slices"
 
 	"hop/internal/link"
+	"hop/internal/rules"
 )
 
 // maxChain is how many short links a target may lead through. Browsers give
@@ -43,46 +46,67 @@ func (g *loopGuard) check(ctx context.Context, l *link.Link, targets []link.Targ
 		}
 	}
 	g.lookups = 0
-	err := g.follow(ctx, l, targets, maxChain)
-	if err == nil && l.Alias && g.passed[l.Key()] == nil {
+	for _, target := range targets {
+		if err := g.follow(ctx, l, target, maxChain); link.KindOf(err) == link.Invalid {
+			return link.InField(fieldOf(l, target.URL), err)
+		} else if err != nil {
+			return err
+		}
+	}
+	if l.Alias && g.passed[l.Key()] == nil {
 		g.passed[l.Key()] = l
 	}
-	return err
+	return nil
 }
 
 // follow also passes through links that are disabled or expired, because
 // they can come back without a new target.
-func (g *loopGuard) follow(ctx context.Context, l *link.Link, targets []link.Target, room int) error {
-	for _, target := range targets {
-		next, err := g.reached(ctx, l, target)
-		switch {
-		case err != nil:
-		case next == nil:
-		case next.ID == l.ID:
-			err = link.Errorf(link.Invalid, "url", "a target leads back to the link itself, so visitors would go round in a loop; choose another")
-		case room == 0 || g.lookups > maxLookups:
-			err = link.Errorf(link.Invalid, "url", "a target leads through more than %d short links; point it at the last one's target", maxChain)
-		default:
-			err = g.follow(ctx, l, g.targetsOf(next), room-1)
-		}
-		if err != nil {
+func (g *loopGuard) follow(ctx context.Context, l *link.Link, target link.Target, room int) error {
+	next, rest, err := g.reached(ctx, l, target)
+	switch {
+	case next == nil:
+		return err
+	case next.ID == l.ID:
+		return link.Errorf(link.Invalid, "", "this target leads back to the link itself, so visitors would go round in a loop; choose another")
+	case room == 0 || g.lookups > maxLookups:
+		return link.Errorf(link.Invalid, "", "this target leads through more than %d short links; point it at the last one's target", maxChain)
+	}
+	for _, onward := range g.targetsOf(next, rest) {
+		if err := g.follow(ctx, l, onward, room-1); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// reached returns the link that a visit to a target would reach once l is written, or nil.
-func (g *loopGuard) reached(ctx context.Context, l *link.Link, target link.Target) (*link.Link, error) {
+// fieldOf names the first of a link's fields that has a target.
+func fieldOf(l *link.Link, target string) string {
+	if target == l.Target {
+		return "url"
+	}
+	for i, r := range l.Has().Rules {
+		if r.URL == target {
+			return fmt.Sprintf("rules[%d].url", i)
+		}
+		if j := slices.IndexFunc(r.Split, func(v link.Variant) bool { return v.URL == target }); j >= 0 {
+			return fmt.Sprintf("rules[%d].split[%d].url", i, j)
+		}
+	}
+	return "fallbackUrl"
+}
+
+// reached returns the link that a visit to a target would reach once l is written, or
+// nil, and the raw path below its name.
+func (g *loopGuard) reached(ctx context.Context, l *link.Link, target link.Target) (*link.Link, string, error) {
 	domain, whole, own := g.Domains.Latest().NameIn(target)
 	if !own {
-		return nil, nil
+		return nil, "", nil
 	}
 	for _, name := range slices.AppendSeq([]string{whole}, link.Parents(whole)) {
 		g.lookups++
 		next, err := g.Store.Link(ctx, domain.ID, name)
 		if err != nil {
-			return nil, err
+			return nil, "", err
 		}
 		key := link.KeyOf(domain.ID, name)
 		if next == nil {
@@ -93,16 +117,26 @@ func (g *loopGuard) reached(ctx context.Context, l *link.Link, target link.Targe
 			next = l
 		}
 		if next != nil && (name == whole || next.Has().ForwardPath) {
-			return next, nil
+			return next, (&url.URL{Path: whole[len(name):]}).EscapedPath(), nil
 		}
 	}
-	return nil, nil
+	return nil, "", nil
 }
 
-// targetsOf gives the zero Target, which leads nowhere, for a tombstone's.
-func (s *Service) targetsOf(l *link.Link) (targets []link.Target) {
-	for _, url := range slices.Compact(slices.Sorted(l.Targets())) {
-		target, _ := s.Schemes.ParseTarget(url)
+// targetsOf returns where a visit with a raw path below a link's name can go. It
+// gives the zero Target, which leads nowhere, for a tombstone's.
+func (s *Service) targetsOf(l *link.Link, rest string) (targets []link.Target) {
+	var urls []string
+	for stored := range l.Targets() {
+		urls = append(urls, rules.Forward(l.Has(), stored, []byte(rest), nil))
+	}
+	// Nothing is forwarded to a fallback.
+	if fallback := l.Has().FallbackURL; fallback != "" {
+		urls = append(urls, fallback)
+	}
+	slices.Sort(urls)
+	for _, raw := range slices.Compact(urls) {
+		target, _ := s.Schemes.ParseTarget(raw)
 		targets = append(targets, target)
 	}
 	return targets

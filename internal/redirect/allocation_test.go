@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/valyala/fasthttp"
@@ -48,11 +49,30 @@ func busyScreen(t *testing.T) *screen.Screen {
 	return s
 }
 
-// It is not parallel, because allocations are counted for the whole process.
+// These are not parallel, because allocations are counted for the whole process.
+
 func TestCachedRedirectDoesNotAllocate(t *testing.T) {
 	const target = "https://example.com/a/long/path/to/some/folder/?utm_source=mail&id=7"
+	wantNoAllocations(t, link.Route{Target: target}, target)
+}
+
+func TestRedirectByFiveRulesDoesNotAllocate(t *testing.T) {
+	const target, other = "https://example.com/page", "https://example.com/other"
+	wantNoAllocations(t, link.Route{Target: other, Extras: &link.Extras{Rules: []link.Rule{
+		{Name: "1", Systems: []string{"iOS"}, Devices: []string{"mobile"}, URL: other},
+		{Name: "2", Countries: []string{"FR"}, URL: other},
+		{Name: "3", Languages: []string{"fr"}, URL: other},
+		{Name: "4", Query: []string{"src=a c"}, From: new(time.Unix(1e9, 0)), URL: other},
+		{Name: "5", Languages: []string{"de"}, Query: []string{"src=a b"}, Split: []link.Variant{
+			{Name: "A", URL: target, Weight: new(1)}, {Name: "B", URL: target, Weight: new(2)},
+		}},
+	}}}, target)
+}
+
+func wantNoAllocations(t *testing.T, route link.Route, target string) {
+	t.Helper()
 	r := newRig(t)
-	route := link.Route{ID: 16, Workspace: 1, Domain: link.DefaultDomain, Name: "menu", Alias: true, Target: target, Status: 302}
+	route.ID, route.Workspace, route.Domain, route.Name, route.Alias, route.Status = 16, 1, link.DefaultDomain, "menu", true, 302
 	r.locked(func() { r.db.routes[route.Key()] = []link.Route{route} })
 	visitors, err := visitor.NewReader([]string{"loopback", "private"}, "CF-IPCountry")
 	if err != nil {
@@ -72,7 +92,8 @@ func TestCachedRedirectDoesNotAllocate(t *testing.T) {
 	for _, headers := range []string{"", "X-Forwarded-For: 203.0.113.9, 10.0.0.7\r\nCF-IPCountry: DE\r\n", "X-Real-IP: 2001:db8::1\r\n"} {
 		var ctx fasthttp.RequestCtx
 		ctx.Init(new(fasthttp.Request), &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}, nil)
-		text := "GET /Menu HTTP/1.1\r\nHost: localhost\r\nUser-Agent: Mozilla/5.0 Gecko/20100101 Firefox/133.0\r\nReferer: https://t.co/\r\n" + headers + "\r\n"
+		text := "GET /Menu?src=a%20b HTTP/1.1\r\nHost: localhost\r\nUser-Agent: Mozilla/5.0 Gecko/20100101 Firefox/133.0\r\n" +
+			"Accept-Language: de-AT, fr;q=0.8\r\nReferer: https://t.co/\r\n" + headers + "\r\n"
 		if err := ctx.Request.Read(bufio.NewReader(strings.NewReader(text))); err != nil {
 			t.Fatal(err)
 		}

@@ -116,12 +116,17 @@ func (h *Handler) find(v *visit, name, path []byte) error {
 }
 
 // resolve sets the link that has a name or, failing that, the nearest above the raw path that forwards paths.
+// That one goes on forwarding while the feed cannot be read, like any cached link.
 func (h *Handler) resolve(v *visit, name, path []byte) (err error) {
-	if v.route, err = h.Resolver.Resolve(v.domain.ID, name, v.now); v.route != nil || err != nil || bytes.IndexByte(path, '/') < 0 {
+	var read catchingUp
+	if v.route, err = h.Resolver.resolve(v.domain.ID, name, v.now, &read); v.route != nil || err != nil {
 		return err
 	}
+	if bytes.IndexByte(path, '/') < 0 {
+		return read.err
+	}
 	for parent := range link.Parents(string(path)) {
-		route, err := h.Resolver.Resolve(v.domain.ID, link.AppendUnescaped(nil, []byte(parent)), v.now)
+		route, err := h.Resolver.resolve(v.domain.ID, link.AppendUnescaped(nil, []byte(parent)), v.now, &read)
 		if rest := path[len(parent):]; route != nil && route.Has().ForwardPath && !rules.Climbs(rest) {
 			v.route, v.rest = route, rest
 		}
@@ -129,7 +134,7 @@ func (h *Handler) resolve(v *visit, name, path []byte) (err error) {
 			return err
 		}
 	}
-	return nil
+	return read.err
 }
 
 func sendUnavailable(ctx *fasthttp.RequestCtx) {

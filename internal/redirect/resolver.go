@@ -3,6 +3,7 @@
 package redirect
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -97,6 +98,20 @@ func (r *Resolver) PopularTargets(n int) (targets []string) {
 // Resolve returns the link that a name leads to, in whatever state, or nil.
 // An error means that it is not known whether there is one.
 func (r *Resolver) Resolve(domain link.ID, name []byte, now link.Time) (*link.Route, error) {
+	var read catchingUp
+	route, err := r.resolve(domain, name, now, &read)
+	return route, cmp.Or(err, read.err)
+}
+
+// catchingUp is the one read of the feed that serves all lookups of a request.
+type catchingUp struct {
+	tried bool
+	err   error
+}
+
+// resolve is Resolve, except that a failed read of the feed is left in read. No
+// link then means none that this node has heard of.
+func (r *Resolver) resolve(domain link.ID, name []byte, now link.Time, read *catchingUp) (*link.Route, error) {
 	if !link.Possible(name) {
 		return nil, nil
 	}
@@ -109,9 +124,12 @@ func (r *Resolver) Resolve(domain link.ID, name []byte, now link.Time) (*link.Ro
 		return route, err
 	}
 	// Another node may have just made the link. What this one knows is good
-	// enough for a 404 only after a read of the feed that starts now.
-	if err := r.cluster.catchUp(); err != nil {
-		return nil, err
+	// enough for a 404 only after a read of the feed that starts after the request.
+	if !read.tried {
+		read.tried, read.err = true, r.cluster.catchUp()
+	}
+	if read.err != nil {
+		return nil, nil //nolint:nilerr // the caller has the error
 	}
 	k.strict = true
 	e, err = r.find(k, domain, fold, now)

@@ -60,8 +60,13 @@ func (h *Handler) serve(v *visit) {
 }
 
 func (h *Handler) serveExtras(v *visit, found link.Finding) {
-	choice := h.choose(v)
-	if target := rules.Forward(v.route.Has(), choice.Target, v.rest, v.URI().QueryString()); target != choice.Target {
+	x, query := v.route.Has(), v.URI().QueryString()
+	if rules.TooLong(x, v.rest, query) {
+		tooLong.send(v.RequestCtx)
+		return
+	}
+	choice := h.choose(v, query)
+	if target := rules.Forward(x, choice.Target, v.rest, query); target != choice.Target {
 		if further := h.Screen.Forwarded(choice.Target, target); further.Verdict != "" {
 			found = further
 		}
@@ -70,10 +75,8 @@ func (h *Handler) serveExtras(v *visit, found link.Finding) {
 	switch {
 	case found.Verdict == link.Block:
 		blocked.send(v.RequestCtx)
-	case len(choice.Target) > rules.MaxLocation:
-		tooLong.send(v.RequestCtx)
 	case stopped(v, choice, found):
-	case v.route.Has().Password != "" && !h.unlock(v):
+	case x.Password != "" && !h.unlock(v):
 	case v.route.MaxClicks > 0 && !h.spend(v, found):
 	default:
 		h.follow(v, choice)
@@ -114,10 +117,9 @@ func (h *Handler) follow(v *visit, choice rules.Choice) {
 	redirect(v.RequestCtx, v.route.Status, choice.Target)
 }
 
-func (h *Handler) choose(v *visit) rules.Choice {
-	x := v.route.Has()
-	who := rules.Visitor{Query: v.URI().QueryString(), Address: v.Address, Agent: v.Agent, Now: v.now}
-	agent, country, languages := rules.Needs(x.Rules)
+func (h *Handler) choose(v *visit, query []byte) rules.Choice {
+	who := rules.Visitor{Query: query, Address: v.Address, Agent: v.Agent, Now: v.now}
+	agent, country, languages := rules.Needs(v.route.Has().Rules)
 	if agent {
 		a := h.Agents.Parse(v.Agent)
 		who.System, who.Device = a.System, a.Device
@@ -142,7 +144,9 @@ func (h *Handler) unlock(v *visit) bool {
 	// An attempt is counted first, or many at once would all get through.
 	wait := h.Rates.Take(ctx, own, 1, clientAttempts)
 	if wait == 0 {
-		wait = h.Rates.Take(ctx, all, 1, linkAttempts)
+		if wait = h.Rates.Take(ctx, all, 1, linkAttempts); wait > 0 {
+			h.Rates.Take(ctx, own, -1, clientAttempts)
+		}
 	}
 	if wait > 0 {
 		v.Response.Header.Set("Retry-After", strconv.Itoa(int(wait.Seconds())+1))

@@ -50,8 +50,14 @@ type Choice struct{ Target, Rule, Variant string }
 // target. It does not allocate.
 func Choose(route *link.Route, v *Visitor) Choice {
 	rules := route.Has().Rules
+	var preferred *link.Rule
+	weighed := false
 	for i := range rules {
-		if r := &rules[i]; Unmet(rules, i, v) == "" {
+		r := &rules[i]
+		if len(r.Languages) > 0 && !weighed {
+			preferred, weighed = favourite(rules[i:], v), true
+		}
+		if unmet(r, preferred, v) == "" {
 			if r.URL != "" {
 				return Choice{Target: r.URL, Rule: r.Name}
 			}
@@ -67,21 +73,34 @@ func Choose(route *link.Route, v *Visitor) Choice {
 
 // Unmet returns the field of a condition that keeps the i-th rule from matching, or "".
 func Unmet(rules []link.Rule, i int, v *Visitor) string {
-	if field := unmetAlone(&rules[i], v); field != "" || len(rules[i].Languages) == 0 {
-		return field
-	}
-	weight := weigh(rules[i].Languages, v.Languages)
-	for later := i + 1; weight > 0 && later < len(rules); later++ {
-		if r := &rules[later]; len(r.Languages) > 0 && unmetAlone(r, v) == "" && weigh(r.Languages, v.Languages) > weight {
-			weight = 0
-		}
-	}
-	if weight == 0 {
-		return "languages"
-	}
-	return ""
+	return unmet(&rules[i], favourite(rules, v), v)
 }
 
+func unmet(r, favourite *link.Rule, v *Visitor) string {
+	if r == favourite {
+		return ""
+	}
+	if field := unmetAlone(r, v); field != "" || len(r.Languages) == 0 {
+		return field
+	}
+	return "languages"
+}
+
+// favourite returns the rule with the language that the visitor wants most,
+// among those whose other conditions are met, or nil. The first of equals wins.
+func favourite(rules []link.Rule, v *Visitor) (best *link.Rule) {
+	most := 0
+	for i := range rules {
+		if r := &rules[i]; len(r.Languages) > 0 {
+			if weight := weigh(r.Languages, v.Languages); weight > most && unmetAlone(r, v) == "" {
+				best, most = r, weight
+			}
+		}
+	}
+	return best
+}
+
+// unmetAlone leaves out languages, in which rules compete.
 func unmetAlone(r *link.Rule, v *Visitor) string {
 	switch {
 	case len(r.Systems) > 0 && !slices.Contains(r.Systems, v.System):

@@ -12,8 +12,10 @@ import (
 const (
 	// ScanMark is the parameter that the URL in a QR code has.
 	ScanMark = "qr"
-	// MaxLocation is the longest target with what is forwarded to it, in bytes.
-	MaxLocation = link.MaxTarget + 4<<10
+	// maxForwarded is how much of a visitor's path and query is passed on, in bytes.
+	maxForwarded = 4 << 10
+	// maxParameters is how many of a visitor's parameters rules look at.
+	maxParameters = 100
 )
 
 // IsScan reports whether a raw query has the ScanMark.
@@ -40,14 +42,29 @@ func appendDecoded(dst, raw []byte) []byte {
 // hasParameter reports whether a raw query has name=value or, if only a name is wanted, that name.
 func hasParameter(query []byte, wanted string) bool {
 	name, value, exact := strings.Cut(wanted, "=")
-	var buffer [128]byte
-	for pair := range bytes.SplitSeq(query, []byte("&")) {
-		n, v, _ := bytes.Cut(pair, []byte("="))
-		if string(appendDecoded(buffer[:0], n)) == name && (!exact || string(appendDecoded(buffer[:0], v)) == value) {
+	for n := 0; n < maxParameters && len(query) > 0; n++ {
+		var pair []byte
+		pair, query, _ = bytes.Cut(query, []byte("&"))
+		if rawName, rawValue, _ := bytes.Cut(pair, []byte("=")); spells(rawName, name) && (!exact || spells(rawValue, value)) {
 			return true
 		}
 	}
 	return false
+}
+
+// spells reports whether a raw name or value stands for text.
+func spells(raw []byte, text string) bool {
+	if len(raw) < len(text) || len(raw) > len("%00")*len(text) {
+		return false
+	}
+	var buffer [128]byte
+	return string(appendDecoded(buffer[:0], raw)) == text
+}
+
+// TooLong reports whether a raw path and query are more than a link passes on.
+// The target has no part in it, so the answer tells nothing of a secret one.
+func TooLong(x *link.Extras, path, query []byte) bool {
+	return len(path) > maxForwarded || (x.ForwardQuery && len(path)+len(query) > maxForwarded)
 }
 
 // Climbs reports whether a raw path could lead above the one that it is added to.
@@ -79,8 +96,11 @@ func Forward(x *link.Extras, target string, path, query []byte) string {
 	if len(path) > 0 {
 		out = appendEscaped(bytes.TrimSuffix(out, []byte("/")), path)
 	}
+	separator := "?"
 	if hasQuery {
-		out = append(append(out, '?'), own...)
+		if out, separator = append(append(out, '?'), own...), "&"; own == "" || strings.HasSuffix(own, "&") {
+			separator = ""
+		}
 	}
 	var stored []string
 	for pair := range strings.SplitSeq(own, "&") {
@@ -91,12 +111,7 @@ func Forward(x *link.Extras, target string, path, query []byte) string {
 		if _, taken := slices.BinarySearch(stored, nameIn(pair)); taken || len(pair) == 0 || string(pair) == ScanMark {
 			continue
 		}
-		if !hasQuery {
-			out, hasQuery = append(out, '?'), true
-		} else if last := out[len(out)-1]; last != '&' && (last != '?' || own != "") {
-			out = append(out, '&')
-		}
-		out = appendEscaped(out, pair)
+		out, separator = appendEscaped(append(out, separator...), pair), "&"
 	}
 	return string(append(out, target[len(page):]...))
 }

@@ -19,7 +19,11 @@ const (
 	maxValues = 250
 	maxValue  = 500
 	maxWeight = 1_000_000
+	// maxWanted is low because each wanted parameter takes a pass over the visitor's query.
+	maxWanted = 10
 )
+
+const tooMany = "this has %d values, and the limit is %d"
 
 // CheckTarget reads a target that a user gave in a field, and returns it as it is stored.
 type CheckTarget func(field, raw string) (string, error)
@@ -33,7 +37,7 @@ func Parse(given []link.Rule, checkTarget CheckTarget) (parsed []link.Rule, err 
 	for i, rule := range given {
 		p := parser{prefix: fmt.Sprintf("rules[%d].", i), checkTarget: checkTarget}
 		if i > 0 && unconditional(&parsed[i-1]) {
-			p.fail("", "rule %d has no conditions and takes every visitor, so none gets to this one; put that one last", i)
+			p.fail("", "rules[%d] has no conditions and takes every visitor, so none gets to this one; put that one last", i-1)
 		}
 		if parsed = append(parsed, p.rule(rule)); p.err != nil {
 			return nil, p.err
@@ -62,7 +66,10 @@ func (p *parser) rule(r link.Rule) link.Rule {
 	r.Devices = p.list("devices", r.Devices, Devices, "use "+strings.Join(visitor.DeviceNames, ", "))
 	r.Countries = p.list("countries", r.Countries, Countries, "use a country's two-letter ISO 3166-1 code, such as DE or GB")
 	r.Languages = p.list("languages", r.Languages, languages, "use a tag such as de or pt-BR")
-	r.Query = p.list("query", r.Query, parameters, "write name=value, or only the name")
+	if len(r.Query) > maxWanted {
+		p.fail("query", tooMany, len(r.Query), maxWanted)
+	}
+	r.Query = p.list("query", r.Query, parameters, "write name=value, or only the name, in at most "+strconv.Itoa(maxValue)+" characters")
 	if r.From, r.Until = p.time("from", r.From), p.time("until", r.Until); r.From != nil && r.Until != nil && !r.From.Before(*r.Until) {
 		p.fail("until", "this must be after from")
 	}
@@ -109,15 +116,16 @@ func languages(typed string) string {
 }
 
 func parameters(typed string) string {
+	typed = strings.TrimPrefix(typed, "?")
 	if _, err := link.ParseLabel("", typed, maxValue); err != nil || strings.HasPrefix(typed, "=") {
 		return ""
 	}
-	return strings.TrimPrefix(typed, "?")
+	return typed
 }
 
 func (p *parser) list(field string, values []string, spell Spelling, advice string) (spelled []string) {
 	if len(values) > maxValues {
-		p.fail(field, "this has %d values, and the limit is %d", len(values), maxValues)
+		p.fail(field, tooMany, len(values), maxValues)
 		return nil
 	}
 	for _, typed := range values {

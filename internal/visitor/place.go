@@ -1,7 +1,6 @@
 package visitor
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"net/netip"
@@ -46,7 +45,7 @@ func OpenAtlas(path string) (Atlas, error) {
 func (a Atlas) Find(address netip.Addr, cdnCountry []byte) Place {
 	p := a.lookUp(address)
 	if len(cdnCountry) == 2 {
-		if country := isoCountry(string(bytes.ToUpper(cdnCountry))); country != "" && country != p.Country {
+		if country := isoCountry(capitals(cdnCountry[0], cdnCountry[1])); country != "" && country != p.Country {
 			return Place{Country: country}
 		}
 	}
@@ -73,6 +72,24 @@ func (a Atlas) lookUp(address netip.Addr) Place {
 		_ = result.DecodePath(&plainCity, "city")
 		return Place{isoCountry(cmp.Or(country, plainCountry)), cmp.Or(city, plainCity)}
 	})
+}
+
+// letterPairs is AA, AB and so on to ZZ, in one string.
+var letterPairs = func() string {
+	var pairs []byte
+	for i := range 26 * 26 {
+		pairs = append(pairs, 'A'+byte(i/26), 'A'+byte(i%26))
+	}
+	return string(pairs)
+}()
+
+// capitals returns two letters in upper case, or "", without allocating.
+func capitals(first, second byte) string {
+	i, j := int((first|0x20)-'a'), int((second|0x20)-'a')
+	if i >= 26 || j >= 26 {
+		return ""
+	}
+	return letterPairs[2*(26*i+j):][:2]
 }
 
 // isoCountry drops the codes that stand for "unknown", Tor or a continent.
