@@ -67,11 +67,11 @@ func (s *Service) CreateAll(ctx context.Context, actor Actor, requests []NewLink
 	if err := CheckBatch(actor, len(requests)); err != nil {
 		return nil, err
 	}
-	once, err := newOnce(actor, idempotencyKey, requests)
-	if err != nil {
+	if requests, err = s.hashPasswords(ctx, actor, requests, idempotencyKey); err != nil {
 		return nil, err
 	}
-	if requests, err = s.hashPasswords(ctx, requests); err != nil {
+	once, err := newOnce(actor, idempotencyKey, requests)
+	if err != nil {
 		return nil, err
 	}
 	err = s.write(ctx, actor, len(requests), func(ctx context.Context) (err error) {

@@ -124,7 +124,7 @@ func replaced(tags, old, with []string) []string {
 func (s *Service) Edit(ctx context.Context, actor Actor, ref Ref, p Patch) (*Link, error) {
 	err := actor.Need(Write)
 	if err == nil {
-		p.Password.Value, err = s.hashPassword(ctx, p.Password.Value)
+		p.Password.Value, err = s.hashPassword(ctx, p.Password.Value, "")
 	}
 	if err != nil {
 		return nil, err

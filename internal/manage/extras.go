@@ -2,6 +2,7 @@ package manage
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"unicode/utf8"
 
@@ -49,19 +50,20 @@ func (s *Service) applyExtras(l *link.Link, p *Patch, old []string) (err error) 
 }
 
 // hashPassword returns "" for no password.
-func (s *Service) hashPassword(ctx context.Context, typed string) (string, error) {
+func (s *Service) hashPassword(ctx context.Context, typed, seed string) (string, error) {
 	switch n := utf8.RuneCountInString(typed); {
 	case n == 0:
 		return "", nil
 	case n > password.Max:
 		return "", link.Errorf(link.Invalid, "password", "this is %d characters long, and the limit is %d", n, password.Max)
 	}
-	return s.hasher.Hash(ctx, typed)
+	return s.hasher.Hash(ctx, typed, seed)
 }
 
 // hashPasswords returns the requests with hashes for passwords. That takes too
-// long to be done in a turn at the write lane.
-func (s *Service) hashPasswords(ctx context.Context, requests []NewLink) ([]NewLink, error) {
+// long to be done in a turn at the write lane. With an idempotency key a retry
+// gets the same hashes, so a receipt needs no quick hash of a password.
+func (s *Service) hashPasswords(ctx context.Context, actor Actor, requests []NewLink, idempotencyKey string) ([]NewLink, error) {
 	var typed []string
 	for i := range requests {
 		if p := requests[i].Password; p != "" && !slices.Contains(typed, p) {
@@ -74,8 +76,12 @@ func (s *Service) hashPasswords(ctx context.Context, requests []NewLink) ([]NewL
 	if len(typed) > 0 {
 		hashed = slices.Clone(requests)
 	}
-	for _, p := range typed {
-		hash, err := s.hashPassword(ctx, p)
+	for n, p := range typed {
+		var seed string
+		if idempotencyKey != "" {
+			seed = fmt.Sprintf("%x/%d/%d/%s", s.Rates.Secret, actor.Workspace, n, idempotencyKey)
+		}
+		hash, err := s.hashPassword(ctx, p, seed)
 		if err != nil && link.KindOf(err) != link.Invalid {
 			return nil, err
 		}

@@ -21,7 +21,7 @@ const (
 )
 
 // newOnce returns nil for an empty key. Requests are compared by meaning, not
-// by how their JSON was laid out.
+// by how their JSON was laid out. Their passwords must have been hashed.
 func newOnce(actor Actor, key string, requests []NewLink) (*store.Once, error) {
 	if key == "" {
 		return nil, nil
@@ -33,8 +33,7 @@ func newOnce(actor Actor, key string, requests []NewLink) (*store.Once, error) {
 	if err != nil {
 		return nil, link.Errorf(link.Invalid, "", "the request cannot be stored: %v", err)
 	}
-	// The key, which is not stored, keeps a password from being guessed by the body's hash.
-	keyHash, bodyHash := sha256.Sum256(fmt.Appendf(nil, "%d/%s", actor.Workspace, key)), sha256.Sum256(append(body, key...))
+	keyHash, bodyHash := sha256.Sum256(fmt.Appendf(nil, "%d/%s", actor.Workspace, key)), sha256.Sum256(body)
 	now := link.Now()
 	return &store.Once{Key: keyHash[:16], Fingerprint: bodyHash[:16], Now: now, ExpiresAt: now.Add(idempotencyWindow)}, nil
 }

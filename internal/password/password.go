@@ -2,6 +2,7 @@
 package password
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -64,22 +65,28 @@ func (h *Hasher) acquire(ctx context.Context) error {
 	}
 }
 
-// derive gives back its caller's slot after a rest. Keyboards differ in how they
-// compose accents, so passwords are compared in one normal form.
-func (h *Hasher) derive(password string, salt []byte, memory, passes uint32) []byte {
+// work runs a job in its caller's slot, and gives that back after a rest.
+func (h *Hasher) work(job func()) {
 	start := time.Now()
-	key := argon2.IDKey(norm.NFKC.Bytes([]byte(password)), salt, passes, memory, 1, sha256.Size)
+	job()
 	time.AfterFunc(rest*time.Since(start), func() { <-h.slots })
+}
+
+// derive uses up its caller's slot. Keyboards differ in how they compose
+// accents, so passwords are compared in one normal form.
+func (h *Hasher) derive(password string, salt []byte, memory, passes uint32) (key []byte) {
+	h.work(func() { key = argon2.IDKey(norm.NFKC.Bytes([]byte(password)), salt, passes, memory, 1, sha256.Size) })
 	return key
 }
 
-// Hash returns what is stored of a password.
-func (h *Hasher) Hash(ctx context.Context, password string) (string, error) {
+// Hash returns what is stored of a password. The salt is made from seed, which
+// must differ from one password to the next, or at random if that is empty.
+func (h *Hasher) Hash(ctx context.Context, password, seed string) (string, error) {
 	if err := h.acquire(ctx); err != nil {
 		return "", err
 	}
-	salt := make([]byte, 16)
-	_, _ = rand.Read(salt) // never fails
+	sum := sha256.Sum256([]byte(cmp.Or(seed, rand.Text())))
+	salt := sum[:16]
 	return fmt.Sprintf(format, memoryKiB, passes, salt, h.derive(password, salt, memoryKiB, passes)), nil
 }
 
