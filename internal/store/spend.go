@@ -90,7 +90,8 @@ func (s *Store) spendAll() {
 }
 
 // spend returns how many of each link's wishes it has granted. The last click
-// makes a new version of the link, which every cache hears of.
+// makes a new version of the link, which every cache hears of. A tombstone has
+// lost its limit, and grants none to a node that has not heard of the deletion.
 func (t *tx) spend(ctx context.Context, groups [][]*spend) ([]int64, error) {
 	const theLink = ` WHERE fold = $1 AND domain_id = $2 AND id = $3`
 	lists := listsOf(groups, func(g []*spend) args { return append(keyArgs(g[0].route.Key()), g[0].route.ID) })
@@ -100,7 +101,7 @@ func (t *tx) spend(ctx context.Context, groups [][]*spend) ([]int64, error) {
 	}
 	granted := make([]int64, len(groups))
 	var updates []args
-	err := t.queryEach(ctx, `SELECT max_clicks, spent_clicks, version FROM links`+theLink+lock, lists, func(i int, r row) error {
+	err := t.queryEach(ctx, `SELECT max_clicks, spent_clicks, version FROM links`+theLink+` AND NOT deleted`+lock, lists, func(i int, r row) error {
 		var limit, spent, version int64
 		err := r.Scan(&limit, &spent, &version)
 		// A limit that has just been lifted counts nothing.

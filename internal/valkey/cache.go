@@ -18,7 +18,7 @@ const (
 	putBatch = 256
 	// copyFormat is part of each key. It changes whenever link.Route gains a
 	// field, so that nodes of two releases never read each other's copies.
-	copyFormat = "1"
+	copyFormat = "2"
 )
 
 func (c *Client) key(k link.Key) string {
