@@ -27,18 +27,24 @@ func (s *Service) FillTitles(ctx context.Context, fetch func(ctx context.Context
 	tasks, err := s.Store.TakeTasks(limited, store.Titles, now, now.Add(titleLease), store.TaskSize)
 	var fetching errgroup.Group
 	fetching.SetLimit(titleFetches)
-	for i, task := range tasks {
+	for _, task := range tasks {
 		for _, item := range task.Items {
 			fetching.Go(func() error { return s.fillTitle(limited, store.ParseName(item), fetch) })
 		}
-		tasks[i].Items = nil
 	}
 	if err != nil || len(tasks) == 0 {
 		return false, err
 	}
-	// What is not returned comes back when its lease ends.
-	if err := fetching.Wait(); err != nil || ctx.Err() != nil {
+	switch err := fetching.Wait(); {
+	case ctx.Err() != nil:
+		// The node is stopping. Another, or its next start, need not wait for the lease.
+		return true, s.Store.ReturnTasks(context.WithoutCancel(ctx), tasks)
+	case err != nil:
+		// The tasks come back when their lease ends.
 		return true, err
+	}
+	for i := range tasks {
+		tasks[i].Items = nil
 	}
 	return true, s.Store.ReturnTasks(ctx, tasks)
 }
