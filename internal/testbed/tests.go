@@ -33,6 +33,14 @@ func check(t T, err error) {
 	}
 }
 
+// Program returns the path of a program that comes with the given Debian package.
+func Program(t T, install, name string) string {
+	t.Helper()
+	path, err := find(install, name)
+	check(t, err)
+	return path
+}
+
 // adopt closes a server when the test ends, and shows its log if that failed.
 func adopt(t T, s *Server) {
 	t.Cleanup(func() {
