@@ -13,6 +13,8 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"hop/internal/testbed"
 )
 
 func TestCLISetsAndClearsCampaignOptions(t *testing.T) {
@@ -117,10 +119,7 @@ func TestCLIDrawsQRCodes(t *testing.T) {
 	}
 	var file bytes.Buffer
 	must(t, png.Encode(&file, picture))
-	if _, err := exec.LookPath("zbarimg"); err != nil {
-		t.Skip("zbarimg is not installed")
-	}
-	read, err := exec.CommandContext(t.Context(), "zbarimg", "--quiet", "--raw", "--nodbus", writeFeed(t, "terminal.png", file.String())).Output()
+	read, err := exec.CommandContext(t.Context(), testbed.Program(t, "zbar-tools", "zbarimg"), "--quiet", "--raw", "--nodbus", writeFeed(t, "terminal.png", file.String())).Output()
 	must(t, err)
 	equal(t, "what is scanned", string(read), s.URL+"/menu?qr\n")
 }
