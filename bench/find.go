@@ -22,12 +22,20 @@ type question struct {
 	path, body string
 	// command asks the same of the command line.
 	command []string
+	// page shows it in the console.
+	page string
 	// links is how many the answer must have, if it is a list.
 	links int
 }
 
+// spread scatters the Zipf distribution's links over all of a dataset.
+func spread(i int, d dataset) int {
+	step := len(d.codes) / codeLength / million
+	return i*step + i/10%step
+}
+
 func questions(d dataset) []question {
-	old := 54_321
+	old, top := 54_321, string(d.code(spread(zipfStride, d)))
 	list := func(name string, links int, options ...string) question {
 		query, command := url.Values{}, []string{"ls", "--limit", "50"}
 		for option := range slices.Chunk(options, 2) {
@@ -36,7 +44,7 @@ func questions(d dataset) []question {
 			}
 			command = append(command, option[1])
 		}
-		return question{name: name, path: "/v1/links?" + query.Encode(), command: command, links: links}
+		return question{name: name, path: "/v1/links?" + query.Encode(), command: command, page: "links?" + query.Encode(), links: links}
 	}
 	reuse := func(name, target string) question {
 		return question{name: name, path: "/v1/links", body: fmt.Sprintf(`{"url":%q,"reuse":true}`, target), command: []string{"add", "--reuse", target}}
@@ -55,7 +63,9 @@ func questions(d dataset) []question {
 		list("A code", 1, "q", string(d.code(old))),
 		list("A whole target", 1, "q", targetOf(old)),
 		reuse("`reuse`", targetOf(old)),
-		{name: "Statistics of a tag with 100,000 links", path: "/v1/stats?tag=campaign", command: []string{"stats", "--tag", "campaign"}},
+		{name: "Statistics of the top link", path: "/v1/links/" + top + "/stats", command: []string{"stats", top}, page: "link?code=" + top},
+		{name: "Statistics of the workspace", path: "/v1/stats", command: []string{"stats"}, page: "overview"},
+		{name: "Statistics of a tag with 100,000 links", path: "/v1/stats?tag=campaign", command: []string{"stats", "--tag", "campaign"}, page: "overview?tag=campaign"},
 	}
 }
 
@@ -78,7 +88,7 @@ func (b *bench) find(ctx context.Context, db database) (string, error) {
 			rows[i] = append(rows[i], timed[i]...)
 		}
 	}
-	table := "| Milliseconds | API, 1 million | CLI | API, 10 million | CLI |\n|---|--:|--:|--:|--:|\n"
+	table := "| Milliseconds | API, 1 million | CLI | Console | API, 10 million | CLI | Console |\n|---|--:|--:|--:|--:|--:|--:|\n"
 	for _, row := range rows {
 		table += "| " + strings.Join(row, " | ") + " |\n"
 	}
@@ -89,16 +99,23 @@ func (b *bench) find(ctx context.Context, db database) (string, error) {
 func (b *bench) ask(ctx context.Context, hop *server, d dataset, links int) (timed [][]string, err error) {
 	turn := 0
 	everyTagged := func() int { turn++; return turn%tagged*(links/tagged) + 1 }
-	popular := func() int {
-		i, spread := zipf(), links/million
-		return i*spread + i/10%spread
-	}
+	popular := func() int { return spread(zipf(), d) }
 	for _, pick := range []func() int{everyTagged, popular} {
-		r, err := b.settledLoad(ctx, hop, workload{pick: pick, status: http.StatusFound}, d)
+		w := workload{pick: pick, status: http.StatusFound}
+		r, err := b.settledLoad(ctx, hop, w, d)
+		for try := 0; err != nil && try < 2 && ctx.Err() == nil; try++ {
+			// A database that is still on disk can be too slow for this load, which is not what is measured here.
+			log.Print("trying again: ", err)
+			time.Sleep(5 * time.Second)
+			r, err = b.settledLoad(ctx, hop, w, d)
+		}
 		if err != nil {
 			return nil, err
 		}
 		log.Printf("%d links got %d clicks", links, r.answers)
+	}
+	if err := hop.signIn(ctx); err != nil {
+		return nil, err
 	}
 	for _, q := range questions(d) {
 		api, err := medianTime(func() error { return q.askAPI(ctx, hop) })
@@ -113,8 +130,14 @@ func (b *bench) ask(ctx context.Context, hop *server, d dataset, links int) (tim
 		if err != nil {
 			return nil, fmt.Errorf("hop %s: %w", q.command, err)
 		}
-		log.Printf("%s: API %s, CLI %s", q.name, api, cli)
-		timed = append(timed, []string{api, cli})
+		page := ""
+		if q.page != "" {
+			if page, err = medianTime(func() error { return hop.openPage(ctx, q.page) }); err != nil {
+				return nil, fmt.Errorf("%s: %w", q.page, err)
+			}
+		}
+		log.Printf("%s: API %s, CLI %s, console %s", q.name, api, cli, page)
+		timed = append(timed, []string{api, cli, page})
 	}
 	return timed, nil
 }
@@ -130,7 +153,7 @@ func (q question) askAPI(ctx context.Context, hop *server) error {
 	if err == nil {
 		err = json.Unmarshal(body, &answer)
 	}
-	noClicks := strings.HasPrefix(q.path, "/v1/stats") && answer.Clicks == 0
+	noClicks := strings.Contains(q.path, "/stats") && answer.Clicks == 0
 	if err == nil && (answer.Status != 0 || len(answer.Links) != q.links || answer.Reused != (q.body != "") || noClicks) {
 		err = fmt.Errorf("wrong answer, with %d links: %.300s", len(answer.Links), bytes.TrimSpace(body))
 	}

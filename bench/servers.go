@@ -21,6 +21,9 @@ const adminKey = "a-key-for-the-benchmark-only"
 type server struct {
 	url string
 	cmd *exec.Cmd
+	// greeting is the file with its standard output, and session its console's cookie.
+	greeting *os.File
+	session  string
 }
 
 // start runs a command on the server's core. command gets the address to listen on.
@@ -37,6 +40,10 @@ func start(ctx context.Context, command func(address string) ([]string, error)) 
 	}
 	s := &server{url: "http://" + address, cmd: exec.Command("taskset", append([]string{"-c", serverCore}, args...)...)}
 	s.cmd.Env, s.cmd.Stderr = append(os.Environ(), "HOP_ADMIN_KEY="+adminKey), os.Stderr
+	if s.greeting, err = os.CreateTemp("", "hop-greeting"); err != nil {
+		return nil, err
+	}
+	s.cmd.Stdout = s.greeting
 	if err := s.cmd.Start(); err != nil {
 		return nil, err
 	}
@@ -53,6 +60,8 @@ func start(ctx context.Context, command func(address string) ([]string, error)) 
 func (s *server) stop() {
 	_ = s.cmd.Process.Signal(syscall.SIGTERM)
 	_ = s.cmd.Wait()
+	_ = s.greeting.Close()
+	_ = os.Remove(s.greeting.Name())
 }
 
 func (s *server) get(ctx context.Context, path string) (http.Header, []byte, error) {
@@ -70,6 +79,8 @@ func (s *server) send(ctx context.Context, path, content string) (http.Header, [
 		return nil, nil, err
 	}
 	request.Header.Set("Authorization", "Bearer "+adminKey)
+	request.Header.Set("Cookie", s.session)
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded") // the API reads JSON all the same
 	response, err := http.DefaultTransport.RoundTrip(request)
 	if err != nil {
 		return nil, nil, err

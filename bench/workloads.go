@@ -42,6 +42,8 @@ const (
 const (
 	hotLinks = 1000
 	million  = 1_000_000
+	// zipfStride is also the most popular link.
+	zipfStride = 611_953
 )
 
 func uniform(links int) func() int { return func() int { return rand.N(links) } }
@@ -52,7 +54,7 @@ func hot() int { return rand.N(hotLinks) }
 // links, so that the popular ones are not neighbours in the database.
 func zipf() int {
 	rank := int(math.Round(0.5 * math.Pow(2*million, rand.Float64())))
-	return rank * 611_953 % million
+	return rank * zipfStride % million
 }
 
 var workloads = []workload{
