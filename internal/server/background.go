@@ -29,11 +29,8 @@ func (n *node) startSweeps(ctx context.Context) error {
 }
 
 func (n *node) startTitles(ctx context.Context) error {
-	if !n.settings.FetchTitles {
-		return nil
-	}
-	n.store.FetchTitles()
-	if fetcher := title.NewFetcher(n.settings.TitleNetworks); n.settings.works() {
+	if n.settings.FetchTitles && n.settings.works() {
+		fetcher := title.NewFetcher(n.settings.TitleNetworks)
 		n.every(ctx, 500*time.Millisecond, func(ctx context.Context) {
 			for more := true; more && ctx.Err() == nil; {
 				var err error

@@ -80,6 +80,9 @@ func (n *node) openStore(ctx context.Context) (err error) {
 	}
 	if err == nil {
 		n.atStop(n.store.Close)
+		if n.settings.FetchTitles {
+			n.store.FetchTitles()
+		}
 		n.secret, err = n.store.Secret(ctx, "installation")
 	}
 	return err

@@ -29,7 +29,7 @@ type Task struct {
 // transaction that writes it. Call it before the first write of a link.
 func (s *Store) ScreenWith(services []link.Source) { s.writer.services = services }
 
-// FetchTitles puts each new link that wants a title into Titles. Call it before the first write of a link.
+// FetchTitles puts each new link that wants a title into Titles. Call it before anything else writes.
 func (s *Store) FetchTitles() { s.writer.titles = true }
 
 // Screen queues targets for every service.
