@@ -75,7 +75,7 @@ linters:
               desc: mcp is a thin interface; a rule that others need belongs in manage
         api:
           list-mode: lax
-          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/server/**", "!**/internal/mcp/**", "!**/internal/api/**"]
+          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/server/**", "!**/internal/mcp/**", "!**/internal/console/**", "!**/internal/api/**"]
           deny:
             - pkg: hop/internal/api
               desc: api is a thin interface; a rule that others need belongs in manage

@@ -41,6 +41,12 @@ func (a *api) registerAccess() {
 
 	group = []string{"Workspaces"}
 	register(a, manage.Installation, huma.Operation{
+		Tags: group, OperationID: "resetPassword", Method: http.MethodPost, Path: "/v1/password-resets", DefaultStatus: http.StatusCreated,
+		Summary: "Make a link with which somebody chooses a new password for the console",
+	}, func(ctx context.Context, actor manage.Actor, in *request[manage.NewReset]) (*reply[*manage.Pass], error) {
+		return replyWith(a.service.ResetPassword(ctx, actor, in.Body))
+	})
+	register(a, manage.Installation, huma.Operation{
 		Tags: group, OperationID: "createWorkspace", Method: http.MethodPost, Path: "/v1/workspaces", DefaultStatus: http.StatusCreated,
 		Summary: "Create a workspace",
 	}, func(ctx context.Context, actor manage.Actor, in *request[manage.NewWorkspace]) (*reply[*manage.Workspace], error) {

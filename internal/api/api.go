@@ -101,7 +101,7 @@ func noRoute(mux *http.ServeMux, w http.ResponseWriter, r *http.Request) {
 
 // WriteProblem sends err as a problem document.
 func WriteProblem(w http.ResponseWriter, err error) {
-	p := problemOf(err)
+	p := ProblemOf(err)
 	for name, values := range p.GetHeaders() {
 		w.Header()[name] = values
 	}
@@ -141,7 +141,7 @@ func register[In, Out any](a *api, scope manage.Scope, op huma.Operation, handle
 		actor, _ := ctx.Value(actorKey{}).(manage.Actor)
 		out, err := handle(ctx, actor, in)
 		if err != nil {
-			return nil, problemOf(err)
+			return nil, ProblemOf(err)
 		}
 		return out, nil
 	})

@@ -67,7 +67,7 @@ func (a *api) registerBatch() {
 
 func resultOf(r manage.Result) BatchResult {
 	if r.Err != nil {
-		problem := problemOf(r.Err)
+		problem := ProblemOf(r.Err)
 		return BatchResult{Status: problem.Status, Error: problem}
 	}
 	return BatchResult{Status: http.StatusCreated, Link: r.Link}

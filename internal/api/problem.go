@@ -66,9 +66,9 @@ func newProblem(status int, kind link.Kind, field, detail string) *Problem {
 // An outage fails every request, and one line a second tells as much.
 var outageLog = rate.Sometimes{Interval: time.Second}
 
-// problemOf is the one place where errors become statuses. What is the
+// ProblemOf is the one place where errors become statuses. What is the
 // server's fault is logged here.
-func problemOf(err error) *Problem {
+func ProblemOf(err error) *Problem {
 	if p, ok := errors.AsType[*Problem](err); ok {
 		return p
 	}

@@ -27,7 +27,7 @@ func ReportForm(service *manage.Service) http.Handler {
 			}
 		}
 		if err != nil {
-			problem := problemOf(err)
+			problem := ProblemOf(err)
 			maps.Copy(w.Header(), problem.GetHeaders())
 			p.Status, p.Fault = problem.Status, problem.Detail
 		}

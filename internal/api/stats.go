@@ -50,7 +50,9 @@ func (a *api) registerStats() {
 		return &huma.StreamResponse{Body: func(hc huma.Context) {
 			_, w := humago.Unwrap(hc)
 			if in.Format == "csv" || (in.Format == "" && strings.HasPrefix(in.Accept, "text/csv")) {
-				a.exportClicks(ctx, actor, in, w)
+				if err := WriteClicks(ctx, w, a.service, actor, in.ref(), in.LogQuery); err != nil {
+					WriteProblem(w, err)
+				}
 			} else if page, err := a.service.ClickLog(ctx, actor, in.ref(), in.LogQuery, in.Limit); err != nil {
 				WriteProblem(w, err)
 			} else {
@@ -61,9 +63,10 @@ func (a *api) registerStats() {
 	})
 }
 
-func (a *api) exportClicks(ctx context.Context, actor manage.Actor, in *clicksInput, w http.ResponseWriter) {
+// WriteClicks sends a link's clicks as CSV. It returns an error only if it has sent nothing.
+func WriteClicks(ctx context.Context, w http.ResponseWriter, service *manage.Service, actor manage.Actor, ref manage.Ref, q click.LogQuery) error {
 	var out *csv.Writer
-	err := a.service.ExportClicks(ctx, actor, in.ref(), in.LogQuery, func(clicks []click.Click) error {
+	err := service.ExportClicks(ctx, actor, ref, q, func(clicks []click.Click) error {
 		if out == nil {
 			w.Header().Set("Content-Type", "text/csv; charset=utf-8")
 			w.Header().Set("Content-Disposition", `attachment; filename="clicks.csv"`)
@@ -80,14 +83,11 @@ func (a *api) exportClicks(ctx context.Context, actor manage.Actor, in *clicksIn
 		out.Flush()
 		return out.Error()
 	})
-	switch {
-	case err == nil:
-	case out == nil:
-		WriteProblem(w, err)
-	default:
+	if err != nil && out != nil {
 		slog.Warn("an export of clicks broke off", "error", err)
 		panic(http.ErrAbortHandler)
 	}
+	return err
 }
 
 // asText keeps a spreadsheet from reading a cell as a formula.

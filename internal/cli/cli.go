@@ -138,6 +138,7 @@ func (c *serveCommand) Run(ctx context.Context, out io.Writer) error {
 	c.AdminKey = strings.TrimSpace(os.Getenv("HOP_ADMIN_KEY"))
 	c.ClassifierKey = strings.TrimSpace(os.Getenv("HOP_CLASSIFIER_KEY"))
 	c.SafeBrowsingKey = strings.TrimSpace(os.Getenv("HOP_SAFE_BROWSING_KEY"))
+	c.OIDCSecret = strings.TrimSpace(os.Getenv("HOP_OIDC_SECRET"))
 	return server.Run(ctx, c.Settings, version(), out)
 }
 

@@ -25,7 +25,7 @@ const (
 	Delete Scope = "delete"
 	// Admin manages the workspace's keys.
 	Admin Scope = "admin"
-	// Installation manages workspaces, domains and verdicts. Only the admin key has it.
+	// Installation manages workspaces, domains and verdicts. Only the admin key and administrators have it.
 	Installation Scope = "installation"
 )
 
@@ -42,6 +42,7 @@ const (
 
 // Actor is who asks for an operation.
 type Actor struct {
+	// Key is the id of a key or of a person.
 	Workspace, Key link.ID
 	Scopes         []Scope
 
@@ -59,9 +60,9 @@ func (a Actor) Need(scope Scope) error {
 	case a.Can(scope):
 		return nil
 	case scope == Installation:
-		return link.Errorf(link.Forbidden, "", "only the installation's administrator can do this; use the admin key")
+		return link.Errorf(link.Forbidden, "", "only the installation's administrators can do this, or the admin key")
 	}
-	return link.Errorf(link.Forbidden, "", "this key lacks the scope %q; use one that has it", scope)
+	return link.Errorf(link.Forbidden, "", "this needs the scope %q, which your key or role lacks", scope)
 }
 
 // Credentials is what a request says of its sender.

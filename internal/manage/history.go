@@ -23,7 +23,7 @@ type Event struct {
 
 // Author is who made or changed a link.
 type Author struct {
-	Type string `json:"type" enum:"key,admin,system" doc:"An API key, the admin key, or hop itself."`
+	Type string `json:"type" enum:"person,key,admin,system" doc:"A person, an API key, the admin key, or hop itself."`
 	ID   string `json:"id,omitempty"`
 	Name string `json:"name"`
 }
@@ -134,5 +134,15 @@ func (s *Service) authors(ctx context.Context, events []store.Event) (map[link.I
 		authors[key.ID] = Author{"key", formatID(key.ID), key.Name}
 	}
 	authors[0], authors[adminKeyID] = Author{Type: "system", Name: "hop"}, Author{Type: "admin", Name: "Admin key"}
-	return authors, err
+	if err != nil {
+		return nil, err
+	}
+	return authors, s.readPeople(ctx, func(p *store.People) error {
+		for id, author := range authors {
+			if author.Type == "" {
+				authors[id] = Author{"person", formatID(id), p.WithID(id).Name}
+			}
+		}
+		return nil
+	})
 }

@@ -44,6 +44,13 @@ type Config struct {
 	Settle time.Duration
 
 	Rates *limit.Rates
+	// OpenDomains are the email domains whose people join the first workspace, in
+	// OpenRole, when an OpenID provider has verified their address.
+	OpenDomains []string
+	OpenRole    Role
+	// Components reports on all but the database.
+	Components func() []Component
+
 	// KeyRate and AddressRate are creates a minute, or zero for no limit.
 	KeyRate, AddressRate int64
 }
@@ -58,6 +65,8 @@ type Service struct {
 	created     atomic.Int64
 	turns       limit.Turns
 	hasher      *password.Hasher
+	// gate checks people's passwords, apart from those that the write lane hashes.
+	gate *password.Hasher
 	// chains is held from a loop check to the write that relies on it, so that
 	// two edits cannot each close half of a loop.
 	chains chan struct{}
@@ -67,7 +76,7 @@ type Service struct {
 func New(config Config, adminKey string) *Service {
 	return &Service{
 		Config: config, adminKey: sha256.Sum256([]byte(adminKey)), keys: newKeyCache(),
-		hasher: password.NewHasher(), chains: make(chan struct{}, 1),
+		hasher: password.NewHasher(), gate: password.NewHasher(), chains: make(chan struct{}, 1),
 	}
 }
 

@@ -30,6 +30,20 @@ func (s *Service) LinkStats(ctx context.Context, actor Actor, ref Ref, q click.Q
 	return s.Clicks.LinkStats(ctx, click.RefOf(&l.Route), period)
 }
 
+// Trends returns the clicks on each of the last UTC days, for links that List has returned to the actor.
+func (s *Service) Trends(ctx context.Context, actor Actor, links []*Link, days int) ([][]int64, error) {
+	if err := actor.Need(Read); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, searchTimeout)
+	defer cancel()
+	refs := make([]click.LinkRef, len(links))
+	for i, l := range links {
+		refs[i] = l.ref
+	}
+	return s.Clicks.Trends(ctx, refs, days, link.Now())
+}
+
 // Overview is the statistics of many links.
 type Overview struct {
 	click.Stats

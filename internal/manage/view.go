@@ -34,7 +34,9 @@ type Link struct {
 	Clicks         int64        `json:"clicks" doc:"All clicks by people so far."`
 	CreatedAt      time.Time    `json:"createdAt"`
 	UpdatedAt      time.Time    `json:"updatedAt"`
-	Reused         bool         `json:"reused,omitempty" doc:"Present if a create with reuse returned a link that existed."`
+	// ref is for reading its clicks.
+	ref    click.LinkRef
+	Reused bool `json:"reused,omitempty" doc:"Present if a create with reuse returned a link that existed."`
 }
 
 // view leaves out the link's clicks.
@@ -57,7 +59,7 @@ func (s *Service) view(ctx context.Context, l *link.Link) (*Link, error) {
 	if l.MaxClicks > 0 {
 		v.ClicksLeft = new(max(l.MaxClicks-l.SpentClicks, 0))
 	}
-	if l.Alias {
+	if v.ref = click.RefOf(&l.Route); l.Alias {
 		v.Alias = l.Name
 	}
 	return v, nil

@@ -35,7 +35,7 @@ type Page struct {
 	// Fault says why a form was refused.
 	Fault string
 	// Follow is the address of a link onwards.
-	Follow string
+	Follow, FollowLabel string
 	// Button labels a button that posts to the page's own address.
 	Button string
 	// Password puts a field for one before the button.

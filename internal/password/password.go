@@ -90,13 +90,30 @@ func (h *Hasher) Hash(ctx context.Context, password, seed string) (string, error
 	return fmt.Sprintf(format, memoryKiB, passes, salt, h.derive(password, salt, memoryKiB, passes)), nil
 }
 
-// Verify reports whether a password fits a hash.
-func (h *Hasher) Verify(ctx context.Context, hash, password string) (bool, error) {
+// Nobody is a hash that no password fits, for taking as long over an unknown account.
+var Nobody = fmt.Sprintf(format, memoryKiB, passes, "nobody", "nobody")
+
+// Check reports whether a password fits a hash. It always takes a slow hash's time.
+func (h *Hasher) Check(ctx context.Context, hash, password string) (bool, error) {
+	if err := h.acquire(ctx); err != nil {
+		return false, err
+	}
+	return h.fits(hash, password)
+}
+
+// fits gives back its caller's slot.
+func (h *Hasher) fits(hash, password string) (bool, error) {
 	var memory, passes uint32
 	var salt, key []byte
 	if _, err := fmt.Sscanf(hash, format, &memory, &passes, &salt, &key); err != nil {
+		<-h.slots
 		return false, fmt.Errorf("a password's hash is damaged: %w", err)
 	}
+	return subtle.ConstantTimeCompare(h.derive(password, salt, memory, passes), key) == 1, nil
+}
+
+// Verify is Check for a password that many people share.
+func (h *Hasher) Verify(ctx context.Context, hash, password string) (bool, error) {
 	quick := sha256.Sum256([]byte(h.secret + hash + norm.NFKC.String(password)))
 	proven, known := h.proven.GetIfPresent(hash)
 	if !known {
@@ -104,12 +121,14 @@ func (h *Hasher) Verify(ctx context.Context, hash, password string) (bool, error
 			return false, err
 		}
 		// Whoever had the slot before may have proved it.
-		if proven, known = h.proven.GetIfPresent(hash); known {
-			<-h.slots
-		} else if subtle.ConstantTimeCompare(h.derive(password, salt, memory, passes), key) == 1 {
-			proven = quick
-			h.proven.Set(hash, quick)
+		if proven, known = h.proven.GetIfPresent(hash); !known {
+			right, err := h.fits(hash, password)
+			if right {
+				h.proven.Set(hash, quick)
+			}
+			return right, err
 		}
+		<-h.slots
 	}
 	return subtle.ConstantTimeCompare(proven[:], quick[:]) == 1, nil
 }

@@ -44,6 +44,8 @@ type Handler struct {
 	Recorder Recorder
 	Screen   Screen
 	Scanners *Scanners
+	// Console is set if the node has one to lead to.
+	Console bool
 
 	// What follows is for links with rules, limits or passwords.
 	Agents    visitor.Agents
@@ -69,6 +71,9 @@ func (h *Handler) answer(ctx *fasthttp.RequestCtx, domain *link.Domain, path []b
 		return
 	case domain.Removed:
 		gone.send(ctx)
+		return
+	case len(path) == 0 && h.Console && domain.ID == link.DefaultDomain && domain.RootURL == "":
+		sendPage(ctx, entrance(domain))
 		return
 	case len(path) == 0:
 		h.sendOr(ctx, home, domain.RootURL)

@@ -11,9 +11,10 @@ import (
 	"hop/internal/page"
 )
 
+const homeTitle, homeMessage = "Short links live here", "This address serves short links. To follow one, add its code after the slash."
+
 var (
-	home = newNotice(http.StatusOK, "Short links live here",
-		"This address serves short links. To follow one, add its code after the slash.")
+	home     = newNotice(http.StatusOK, homeTitle, homeMessage)
 	notFound = newNotice(http.StatusNotFound, "Link not found",
 		"There is no link at this address. Check that it is complete, and mind capital letters.")
 	expired = newNotice(http.StatusGone, "This link has expired",
@@ -69,6 +70,10 @@ func sendPage(ctx *fasthttp.RequestCtx, p page.Page) {
 	ctx.Response.SetBodyRaw(body)
 }
 
+func entrance(domain *link.Domain) page.Page {
+	return page.Page{Status: http.StatusOK, Title: homeTitle, Message: homeMessage, Follow: domain.Path + "/admin/", FollowLabel: "Sign in"}
+}
+
 // about returns a page that shows where a visit would lead, unless that is a secret.
 func about(v *visit, target, title, message string) page.Page {
 	p := page.Page{
@@ -88,6 +93,7 @@ func preview(v *visit, target string) page.Page {
 	if v.route.Secret() {
 		p.Message = "This link has a password or a limit on its clicks, so its address is not shown."
 	}
+	p.FollowLabel = "Go there"
 	p.Follow = v.domain.Path + (&url.URL{Path: "/" + v.route.Name, RawQuery: string(v.URI().QueryString())}).String()
 	return p
 }

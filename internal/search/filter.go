@@ -35,7 +35,7 @@ func ParseQuery(typed string) (q Query, err error) {
 		return q, link.Errorf(link.Invalid, "q", "the search is not valid UTF-8")
 	}
 	for part := range strings.FieldsSeq(typed) {
-		if words := appendWords(nil, readable(part)); len(words) > 0 {
+		if words := appendWords(nil, Readable(part)); len(words) > 0 {
 			q.phrases = append(q.phrases, append(words, ' '))
 		}
 	}

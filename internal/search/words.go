@@ -37,7 +37,7 @@ var unspaced = []*unicode.RangeTable{
 func appendText(text []byte, l *link.Link) []byte {
 	text = append(appendWords(text, l.Name), " |"...)
 	for target := range l.Targets() {
-		text = append(appendWords(text, readable(target)), " |"...)
+		text = append(appendWords(text, Readable(target)), " |"...)
 	}
 	text = append(appendWords(text, l.Title), " |"...)
 	for _, tag := range l.Tags {
@@ -46,8 +46,8 @@ func appendText(text []byte, l *link.Link) []byte {
 	return text
 }
 
-// readable undoes the percent-escapes and the punycode of a URL.
-func readable(url string) string {
+// Readable undoes the percent-escapes and the punycode of a URL.
+func Readable(url string) string {
 	if strings.Contains(url, "xn--") {
 		url = decodeLabels(url)
 	}

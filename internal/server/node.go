@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -158,6 +159,10 @@ func (n *node) startWriteLane(ctx context.Context) error {
 	config := manage.Config{
 		Store: n.store, Clicks: n.ledger, Domains: n.domains, Schemes: schemes, Screen: n.screen, Atlas: n.atlas,
 		Rates: n.newRates(), KeyRate: n.settings.KeyRateLimit, AddressRate: n.settings.AddressRateLimit,
+	}
+	config.OpenRole, config.Components = manage.Role(n.settings.OIDCRole), n.components
+	for _, domain := range n.settings.OIDCDomains {
+		config.OpenDomains = append(config.OpenDomains, strings.ToLower(strings.Trim(domain, " @")))
 	}
 	if n.settings.Database != "" {
 		config.Settle = 3 * followInterval / 2

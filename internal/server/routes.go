@@ -13,6 +13,7 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"hop/internal/api"
+	"hop/internal/console"
 	"hop/internal/link"
 	"hop/internal/manage"
 	"hop/internal/mcp"
@@ -30,7 +31,7 @@ func (n *node) handler() fasthttp.RequestHandler {
 		visitors = &redirect.Handler{
 			Resolver: n.resolver, Visitors: n.visitors, Recorder: n.recorder, Screen: n.screen,
 			Scanners: redirect.NewScanners(n.settings.ScannerThreshold),
-			Atlas:    n.atlas, Counter: n.store, Rates: n.newRates(), Passwords: password.NewHasher(),
+			Atlas:    n.atlas, Counter: n.store, Rates: n.newRates(), Passwords: password.NewHasher(), Console: n.settings.servesAPI(),
 		}
 	}
 	return func(ctx *fasthttp.RequestCtx) {
@@ -62,6 +63,9 @@ func (n *node) ownRoutes() http.Handler {
 	mux := http.NewServeMux()
 	if n.settings.servesAPI() {
 		mux.Handle("/v1/", promhttp.InstrumentHandlerCounter(answers, api.New(n.service, n.version)))
+		pages := console.New(n.service, console.OpenID{Issuer: n.settings.OIDCIssuer, ClientID: n.settings.OIDCClientID, ClientSecret: n.settings.OIDCSecret})
+		mux.Handle("/admin", pages)
+		mux.Handle("/admin/", pages)
 		mux.Handle("/mcp", promhttp.InstrumentHandlerCounter(answers, mcp.New(n.service, n.version)))
 	}
 	if n.settings.servesVisitors() {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"hop/internal/datadir"
+	"hop/internal/manage"
 )
 
 // stopTimeout is how long a stop waits for requests that are under way.
@@ -59,11 +60,11 @@ func Run(ctx context.Context, settings Settings, version string, out io.Writer) 
 		slog.Warn("client commands will need HOP_URL to find this server", "error", err)
 	}
 
-	greet(out, n, settings.localURL(listener.Addr()), keySource)
+	greet(ctx, out, n, settings.localURL(listener.Addr()), keySource)
 	return serve(ctx, n, listener)
 }
 
-func greet(out io.Writer, n *node, url, keySource string) {
+func greet(ctx context.Context, out io.Writer, n *node, url, keySource string) {
 	data := n.settings.Data
 	if n.settings.Database != "" {
 		data = "PostgreSQL, and " + data
@@ -73,6 +74,12 @@ func greet(out io.Writer, n *node, url, keySource string) {
 		dataFlag := ""
 		if datadir.Dir(n.settings.Data) != datadir.Default() {
 			dataFlag = fmt.Sprintf(" --data %q", n.settings.Data)
+		}
+		text += "  Console      " + url + n.base.Path + "/admin/\n"
+		if token, err := n.service.SetupToken(ctx); err != nil {
+			slog.Warn("cannot tell whether the console has been set up", "error", err)
+		} else if token != "" {
+			text += "\nSet up the console's first administrator with this link, which works once:\n  " + url + n.base.Path + manage.JoinPath + token + "\n"
 		}
 		text += "\nShorten a link from another terminal:\n  hop add" + dataFlag + " https://example.com/long\n"
 	}

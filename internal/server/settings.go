@@ -43,6 +43,10 @@ type Settings struct {
 	ScannerThreshold int            `default:"300" help:"Distinct unknown names after which a client's lookups are limited; 0 never."`
 	FetchTitles      bool           `help:"Fetch the page of each new link that has no title, for its title."`
 	TitleNetworks    []netip.Prefix `placeholder:"CIDR" help:"Private networks from which titles may be fetched."`
+	OIDCIssuer       string         `name:"oidc-issuer" placeholder:"URL" help:"An OpenID Connect provider for the console. The client's secret is HOP_OIDC_SECRET."`
+	OIDCClientID     string         `name:"oidc-client-id" placeholder:"ID" help:"hop's client id at that provider."`
+	OIDCDomains      []string       `name:"oidc-domains" placeholder:"DOMAIN" help:"Email domains whose verified people get in without an invitation."`
+	OIDCRole         string         `name:"oidc-role" default:"viewer" enum:"viewer,editor" help:"Their role in the first workspace: viewer or editor."`
 	CacheSize        Size           `default:"256MiB" help:"Memory for cached links."`
 	FilterSize       Size           `default:"128MiB" help:"Most memory for the filter that keeps unknown names from PostgreSQL: 1.25 bytes a link."`
 	TrustedProxies   []string       `default:"loopback" placeholder:"CIDR" help:"Peers whose forwarding headers are believed: addresses, ranges, loopback, private or none (${default})."`
@@ -58,7 +62,7 @@ type Settings struct {
 	LogFormat        string         `default:"text" enum:"text,json" help:"Format of the log on standard error: text or json."`
 
 	// Keys are no flags, because other users can read a command line.
-	AdminKey, ClassifierKey, SafeBrowsingKey string `kong:"-"`
+	AdminKey, ClassifierKey, SafeBrowsingKey, OIDCSecret string `kong:"-"`
 }
 
 // Size is a number of bytes, written like 512MiB or 2GB.
@@ -105,6 +109,8 @@ func (s *Settings) check() error {
 		return errors.New("--feed-interval and --rescreen-interval must be at least a second")
 	case s.ScannerThreshold < 0:
 		return errors.New("--scanner-threshold cannot be negative")
+	case (s.OIDCIssuer != "" || s.OIDCClientID != "" || len(s.OIDCDomains) > 0) && (!isWebURL(s.OIDCIssuer) || s.OIDCClientID == ""):
+		return errors.New("signing in by OpenID Connect needs both --oidc-issuer, which is a URL, and --oidc-client-id")
 	case s.MaxConnections < 1:
 		return errors.New("--max-connections must be at least 1")
 	case s.AdminKey != "" && len(s.AdminKey) < datadir.MinAdminKey:

@@ -58,6 +58,15 @@ func queryRow(ctx context.Context, s session, query string, values args, dest ..
 	return found, err
 }
 
+// scanAll returns a query's rows, each scanned into the fields of a T.
+func scanAll[T any](ctx context.Context, s session, query string, fields func(*T) args, lists ...args) (items []T, err error) {
+	err = s.queryEach(ctx, query, lists, func(_ int, r row) error {
+		items = append(items, *new(T))
+		return r.Scan(fields(&items[len(items)-1])...)
+	})
+	return items, err
+}
+
 // listsOf makes one argument list for each item.
 func listsOf[T any](items []T, list func(T) args) []args {
 	lists := make([]args, len(items))

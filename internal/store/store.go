@@ -69,13 +69,11 @@ func run(ctx context.Context, pool engine, access access, fn func(session) error
 	return explain(pool.use(ctx, access, fn))
 }
 
-// list returns a query's rows, each scanned into the fields of a T.
+// list is scanAll on a connection of a pool.
 func list[T any](ctx context.Context, pool engine, query string, fields func(*T) args, lists ...args) (items []T, err error) {
 	err = run(ctx, pool, loose, func(c session) error {
-		return c.queryEach(ctx, query, lists, func(_ int, r row) error {
-			items = append(items, *new(T))
-			return r.Scan(fields(&items[len(items)-1])...)
-		})
+		items, err = scanAll(ctx, c, query, fields, lists...)
+		return err
 	})
 	return items, err
 }

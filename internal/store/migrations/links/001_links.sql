@@ -36,6 +36,54 @@ CREATE TABLE api_keys (
 
 CREATE INDEX api_keys_by_workspace ON api_keys (workspace_id, id);
 
+CREATE TABLE people (
+    id       BIGINT PRIMARY KEY,
+    -- In lower case.
+    email    {{.Name}} NOT NULL UNIQUE,
+    name     TEXT NOT NULL,
+    password TEXT NOT NULL,
+    identity TEXT NOT NULL,
+    vouched  BOOLEAN NOT NULL,
+    admin    BOOLEAN NOT NULL
+);
+
+CREATE INDEX people_by_identity ON people (identity);
+CREATE INDEX people_who_administer ON people (id) WHERE admin;
+
+CREATE TABLE members (
+    workspace_id BIGINT NOT NULL,
+    person_id    BIGINT NOT NULL,
+    role         TEXT NOT NULL,
+    PRIMARY KEY (workspace_id, person_id)
+) {{.Clustered}};
+
+CREATE INDEX members_by_person ON members (person_id);
+
+-- Sessions and passes are found by the SHA-256 of their tokens.
+CREATE TABLE sessions (
+    hash       {{.Bytes}} PRIMARY KEY,
+    person_id  BIGINT NOT NULL,
+    expires_at BIGINT NOT NULL
+) {{.Clustered}};
+
+CREATE INDEX sessions_by_person ON sessions (person_id);
+CREATE INDEX sessions_by_expiry ON sessions (expires_at);
+
+-- Invitations and, with a workspace of 0, resets of passwords.
+CREATE TABLE passes (
+    hash         {{.Bytes}} PRIMARY KEY,
+    id           BIGINT NOT NULL,
+    workspace_id BIGINT NOT NULL,
+    email        {{.Name}} NOT NULL,
+    role         TEXT NOT NULL,
+    vouched      BOOLEAN NOT NULL,
+    created_by   BIGINT NOT NULL,
+    expires_at   BIGINT NOT NULL,
+    UNIQUE (workspace_id, email)
+);
+
+CREATE INDEX passes_by_email ON passes (email);
+
 -- A row is never removed, so a host keeps its id and its names for good. The
 -- default domain has no host here: it gets its base from a setting.
 CREATE TABLE domains (

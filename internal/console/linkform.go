@@ -1,0 +1,175 @@
+package console
+
+import (
+	"cmp"
+	"encoding/csv"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"hop/internal/link"
+	"hop/internal/manage"
+)
+
+// localTime is how a datetime-local input has a time.
+const localTime = "2006-01-02T15:04"
+
+var utmFields = []string{"utm_source", "utm_medium", "utm_campaign", "utm_term", "utm_content"}
+
+// reader turns a form's text into values, and keeps the first fault.
+type reader struct {
+	*call
+	err error
+}
+
+func (r *reader) fail(field, detail string) {
+	r.err = cmp.Or(r.err, link.Errorf(link.Invalid, field, "%s", detail))
+}
+
+func (r *reader) time(field, text string) *time.Time {
+	if text == "" {
+		return nil
+	}
+	t, err := time.ParseInLocation(localTime, text[:min(len(text), len(localTime))], r.Zone)
+	if err != nil {
+		r.fail(field, "give a date and a time")
+	}
+	return &t
+}
+
+func (r *reader) number(field string) *int64 {
+	text := strings.TrimSpace(r.Value(field))
+	if text == "" {
+		return nil
+	}
+	n, err := strconv.ParseInt(text, 10, 64)
+	if err != nil {
+		r.fail(field, "give a whole number")
+	}
+	return &n
+}
+
+// splitList reads items between commas. One that holds a comma stands in quotes.
+func splitList(text string) []string {
+	list := csv.NewReader(strings.NewReader(text))
+	list.LazyQuotes, list.TrimLeadingSpace = true, true
+	items, _ := list.Read() // with lazy quotes it fails only for no text
+	return slices.DeleteFunc(items, func(item string) bool { return strings.TrimSpace(item) == "" })
+}
+
+func joinList(items []string) string {
+	quoted := slices.Clone(items)
+	for i, item := range quoted {
+		if strings.ContainsAny(item, `,"`) {
+			quoted[i] = `"` + strings.ReplaceAll(item, `"`, `""`) + `"`
+		}
+	}
+	return strings.Join(quoted, ", ")
+}
+
+func (c *call) localTime(t *time.Time) string {
+	if t == nil {
+		return ""
+	}
+	return t.In(c.Zone).Format(localTime)
+}
+
+// newLink reads the form that both shortens and edits.
+func (c *call) newLink() (manage.NewLink, error) {
+	r := &reader{call: c}
+	l := manage.NewLink{
+		URL: c.withUTM(c.Value("url")), Domain: c.Value("domain"), Title: c.Value("title"), Tags: splitList(c.Value("tags")),
+		StartsAt: r.time("startsAt", c.Value("startsAt")), ExpiresAt: r.time("expiresAt", c.Value("expiresAt")),
+		ForwardQuery: c.form.Has("forwardQuery"), ForwardPath: c.form.Has("forwardPath"), Rules: r.rules(),
+		MaxClicks: r.number("maxClicks"), Password: c.Value("password"), FallbackURL: strings.TrimSpace(c.Value("fallbackUrl")),
+		RedirectStatus: int(*cmp.Or(r.number("redirectStatus"), new(int64))),
+	}
+	if alias := strings.TrimSpace(c.Value("alias")); alias != "" {
+		l.Alias = &alias
+	}
+	return l, r.err
+}
+
+// withUTM sets the campaign's parameters, and leaves the rest of a URL as it is.
+func (c *call) withUTM(target string) string {
+	for _, name := range utmFields {
+		if value := strings.TrimSpace(c.Value(name)); value != "" && strings.TrimSpace(target) != "" {
+			target = strings.TrimSpace(target)
+			page, _, _ := strings.Cut(target, "#")
+			base, query, _ := strings.Cut(page, "?")
+			pairs := slices.DeleteFunc(strings.Split(query, "&"), func(pair string) bool { return pair == "" || strings.HasPrefix(pair, name+"=") })
+			target = base + "?" + strings.Join(append(pairs, name+"="+url.QueryEscape(value)), "&") + target[len(page):]
+		}
+	}
+	return target
+}
+
+// formOf returns the fields of a link as a browser would send them back.
+func (c *call) formOf(l *manage.Link) url.Values {
+	form := url.Values{
+		"url": {l.URL}, "title": {strings.NewReplacer("\r", "", "\n", "").Replace(l.Title)}, "tags": {joinList(l.Tags)},
+		"startsAt": {c.localTime(l.StartsAt)}, "expiresAt": {c.localTime(l.ExpiresAt)}, "maxClicks": {""},
+		"fallbackUrl": {l.FallbackURL}, "redirectStatus": {strconv.Itoa(l.RedirectStatus)},
+	}
+	if l.MaxClicks != nil {
+		form.Set("maxClicks", strconv.FormatInt(*l.MaxClicks, 10))
+	}
+	for name, on := range map[string]bool{"forwardQuery": l.ForwardQuery, "forwardPath": l.ForwardPath} {
+		if on {
+			form.Set(name, "on")
+		}
+	}
+	c.addRules(form, l.Rules)
+	was := url.Values{}
+	for _, name := range editable {
+		was.Set(name, fingerprint(form, name))
+	}
+	form.Set("was", was.Encode())
+	return form
+}
+
+var editable = []string{"url", "title", "tags", "startsAt", "expiresAt", "maxClicks", "fallbackUrl", "redirectStatus", "forwardQuery", "forwardPath", "rules"}
+
+func fingerprint(form url.Values, name string) string {
+	text := form.Get(name)
+	if name == "rules" {
+		for _, row := range ruleRows(form) {
+			text += strings.Join(row, "\x00") + "\x01"
+		}
+	}
+	return strconv.FormatUint(xxhash.Sum64String(strings.ReplaceAll(text, "\r", "")), 36)
+}
+
+// patch has only the fields that were changed in the form. So saving it neither
+// rounds a time to the minute nor undoes somebody else's edit of another field.
+func (c *call) patch() (manage.Patch, error) {
+	l, err := c.newLink()
+	was, _ := url.ParseQuery(c.Value("was"))
+	changed := func(name string) bool { return was.Get(name) != fingerprint(c.form, name) }
+	return manage.Patch{
+		URL: when(changed("url"), l.URL), Title: when(changed("title"), l.Title), Tags: when(changed("tags"), l.Tags),
+		StartsAt: when(changed("startsAt"), l.StartsAt), ExpiresAt: when(changed("expiresAt"), l.ExpiresAt),
+		RedirectStatus: when(changed("redirectStatus"), l.RedirectStatus), Rules: when(changed("rules"), l.Rules),
+		ForwardQuery: when(changed("forwardQuery"), l.ForwardQuery), ForwardPath: when(changed("forwardPath"), l.ForwardPath),
+		MaxClicks: when(changed("maxClicks"), l.MaxClicks), FallbackURL: when(changed("fallbackUrl"), l.FallbackURL),
+		Password: when(l.Password != "" || c.form.Has("noPassword"), l.Password),
+	}, err
+}
+
+func when[T any](set bool, value T) manage.Field[T] {
+	if !set {
+		return manage.Field[T]{}
+	}
+	return manage.Set(value)
+}
+
+// Opens reports whether a folded part of the form has something in it, or a fault.
+func (c *call) Opens(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		return c.Value(name) != "" || (name == "rules" && len(ruleRows(c.form)) > 0) || (c.Fault != nil && strings.HasPrefix(c.Fault.Field, name))
+	})
+}

@@ -1,0 +1,134 @@
+package console
+
+import (
+	"fmt"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"hop/internal/link"
+)
+
+// ruleFields are the inputs of one rule. The form has each of them once for every rule.
+var ruleFields = []field{
+	{Name: "systems", Label: "System", Type: "text", Hint: "iOS, Android"},
+	{Name: "devices", Label: "Device", Type: "text", Hint: "mobile, tablet"},
+	{Name: "countries", Label: "Country", Type: "text", Hint: "DE, AT"},
+	{Name: "languages", Label: "Language", Type: "text", Hint: "de, pt-BR"},
+	{Name: "query", Label: "Query parameter", Type: "text", Hint: "src=mail"},
+	{Name: "name", Label: "Name in statistics", Type: "text"},
+	{Name: "from", Label: "From", Type: "datetime-local"},
+	{Name: "until", Label: "Until", Type: "datetime-local"},
+	{Name: "url", Label: "Go to", Type: "textarea", Hint: "One URL. To split, a line for each: weight, URL and perhaps a name"},
+}
+
+// ruleRows returns the texts of each rule that is not blank, in the order of ruleFields.
+func ruleRows(form url.Values) (rows [][]string) {
+	// One more than fit is enough for the refusal.
+	for i := 0; i < len(form["rule.url"]) && len(rows) <= link.MaxRules; i++ {
+		row := make([]string, len(ruleFields))
+		for n, f := range ruleFields {
+			if values := form["rule."+f.Name]; i < len(values) {
+				row[n] = strings.TrimSpace(values[i])
+			}
+		}
+		if strings.Join(row, "") != "" {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+func (c *call) addRules(form url.Values, rules []link.Rule) {
+	for _, r := range rules {
+		lines := []string{r.URL}
+		for _, v := range r.Split {
+			lines = append(lines, fmt.Sprintf("%d %s %s", *v.Weight, strings.ReplaceAll(v.URL, " ", "%20"), v.Name))
+		}
+		for n, text := range []string{
+			joinList(r.Systems), joinList(r.Devices), joinList(r.Countries), joinList(r.Languages), joinList(r.Query), r.Name,
+			c.localTime(r.From), c.localTime(r.Until), strings.TrimSpace(strings.Join(lines, "\n")),
+		} {
+			form.Add("rule."+ruleFields[n].Name, text)
+		}
+	}
+}
+
+func (r *reader) rules() (rules []link.Rule) {
+	for i, row := range ruleRows(r.form) {
+		prefix := fmt.Sprintf("rules[%d].", i)
+		rule := link.Rule{
+			Systems: splitList(row[0]), Devices: splitList(row[1]), Countries: splitList(row[2]), Languages: splitList(row[3]),
+			Query: splitList(row[4]), Name: row[5], From: r.time(prefix+"from", row[6]), Until: r.time(prefix+"until", row[7]), URL: row[8],
+		}
+		if strings.Contains(rule.URL, "\n") {
+			rule.URL, rule.Split = "", readSplit(rule.URL)
+		}
+		rules = append(rules, rule)
+	}
+	return rules
+}
+
+func readSplit(text string) (split []link.Variant) {
+	for line := range strings.Lines(text) {
+		var v link.Variant
+		words := strings.Fields(line)
+		if len(words) == 0 {
+			continue
+		}
+		if weight, err := strconv.Atoi(strings.TrimSuffix(words[0], "%")); err == nil && len(words) > 1 {
+			v.Weight, words = &weight, words[1:]
+		}
+		v.URL, v.Name = words[0], strings.Join(words[1:], " ")
+		split = append(split, v)
+	}
+	return split
+}
+
+// Rules returns the inputs of each rule in the form.
+func (c *call) Rules() (rules [][]field) {
+	for i, row := range ruleRows(c.form) {
+		fields, prefix := c.BlankRule(), fmt.Sprintf("rules[%d]", i)
+		at := len(fields) - 1 // a fault of the split, or of the whole rule, stands by the target
+		for n := range fields {
+			if fields[n].Value = row[n]; c.Fault != nil && c.Fault.Field == prefix+"."+ruleFields[n].Name {
+				at = n
+			}
+		}
+		if c.Fault != nil && strings.HasPrefix(c.Fault.Field, prefix) {
+			fields[at].Fault = c.FaultOf(c.Fault.Field)
+		}
+		rules = append(rules, fields)
+	}
+	return rules
+}
+
+// BlankRule returns the inputs of a new rule.
+func (*call) BlankRule() []field {
+	fields := slices.Clone(ruleFields)
+	for n := range fields {
+		fields[n].Name = "rule." + fields[n].Name
+	}
+	return fields
+}
+
+// Conditions says in words whom a rule takes.
+func (c *call) Conditions(r link.Rule) string {
+	var parts []string
+	for _, list := range [][]string{r.Systems, r.Devices, r.Countries, r.Languages} {
+		if len(list) > 0 {
+			parts = append(parts, strings.Join(list, " or "))
+		}
+	}
+	if parts = append(parts, r.Query...); r.From != nil {
+		parts = append(parts, "from "+c.Time(*r.From))
+	}
+	if r.Until != nil {
+		parts = append(parts, "until "+c.Time(*r.Until))
+	}
+	if len(parts) == 0 {
+		return "Everyone else"
+	}
+	return strings.Join(parts, " · ")
+}
