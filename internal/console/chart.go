@@ -68,7 +68,7 @@ func chartOf(s *click.Stats) (c chart) {
 // roundUp returns a round number whose half is whole.
 func roundUp(n int64) int64 {
 	for scale := int64(1); ; scale *= 10 {
-		for _, step := range []int64{2, 4, 6, 8, 10, 12, 16} {
+		for _, step := range []int64{2, 4, 6, 8, 10, 12, 16, 20, 24, 30} {
 			if n <= step*scale {
 				return step * scale
 			}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"hop/internal/link"
 	"hop/internal/manage"
 	"hop/internal/search"
 )
@@ -27,7 +28,6 @@ var functions = template.FuncMap{
 		}
 		return options
 	},
-	"text": func(data []byte) string { return string(data) },
 }
 
 // readable shows a URL as a browser's address bar would, without what could reorder or hide text.
@@ -85,6 +85,17 @@ func (c *call) PathOf(page, domain, code string, more ...string) string {
 		query.Set(pair[0], pair[1])
 	}
 	return c.Path(page, query)
+}
+
+// OtherTargets returns the first few places, besides the reported one, that a link can lead to.
+func (*call) OtherTargets(r *manage.Report) (targets []string) {
+	route, room := link.Route{Target: r.Link.URL, Extras: &link.Extras{Rules: r.Link.Rules, FallbackURL: r.Link.FallbackURL}}, 2000
+	for target := range route.Targets() {
+		if target != "" && target != r.URL && len(target) < room && len(targets) < 5 && !slices.Contains(targets, target) {
+			targets, room = append(targets, target), room-len(target)
+		}
+	}
+	return targets
 }
 
 func (c *call) ref() manage.Ref {

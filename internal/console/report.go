@@ -41,10 +41,8 @@ type report struct {
 
 type ranking struct {
 	Title, Empty string
-	// Kind tells the script how to spell the names out.
-	Kind string
-	// Half is set for those that share a row in twos.
-	Half       bool
+	// Kind is a class: half of a row, or names of countries for the script to spell out.
+	Kind       string
 	Rows, More []bar
 }
 
@@ -74,20 +72,17 @@ func (c *call) report(read func(click.Query) (*manage.Overview, error)) (r repor
 			bars[i].Width = 100 * float64(bars[i].Clicks) / float64(slices.MaxFunc(bars, func(a, b bar) int { return cmp.Compare(a.Clicks, b.Clicks) }).Clicks)
 		}
 		if shown := min(len(bars), rankingShown); shown > 0 || empty != "" {
-			r.Rankings = append(r.Rankings, ranking{title, empty, kind, r.TopLinks != nil && len(r.Rankings) < 2, bars[:shown], bars[shown:]})
+			r.Rankings = append(r.Rankings, ranking{title, empty, kind, bars[:shown], bars[shown:]})
 		}
 	}
 	const none = "No clicks in this range."
 	if r.TopLinks != nil {
-		rank("Top links", "", none, barsOf(r.TopLinks, func(l manage.Leader) bar {
+		rank("Top links", "half", none, barsOf(r.TopLinks, func(l manage.Leader) bar {
 			return bar{Name: bare(l.ShortURL), Clicks: l.Clicks, Link: c.PathOf("link", l.Domain, l.Code)}
 		}))
-		rank("Asked for, but not found", "", "Misspelt or missing links would show here.",
+		rank("Asked for, but not found", "half", "Misspelt or missing links would show here.",
 			barsOf(r.UnknownNames, func(l manage.Leader) bar { return bar{Name: bare(l.ShortURL), Clicks: l.Clicks} }))
 	}
-	rank("Rules and variants", "", "", barsOf(r.Variants, func(v click.VariantShare) bar {
-		return bar{Name: strings.TrimSuffix(v.Rule+" · "+v.Variant, " · "), Clicks: v.Clicks}
-	}))
 	shares := func(list []click.Share) []bar {
 		return barsOf(list, func(s click.Share) bar {
 			return bar{Name: strings.TrimSuffix(s.Name+", "+s.Country, ", "), Clicks: s.Clicks}
@@ -99,6 +94,9 @@ func (c *call) report(read func(click.Query) (*manage.Overview, error)) (r repor
 	rank("Devices", "", none, shares(r.Devices))
 	rank("Browsers", "", none, shares(r.Browsers))
 	rank("Systems", "", none, shares(r.Systems))
+	rank("Rules and variants", "half", "", barsOf(r.Variants, func(v click.VariantShare) bar {
+		return bar{Name: strings.TrimSuffix(v.Rule+" · "+v.Variant, " · "), Clicks: v.Clicks}
+	}))
 	return r, nil
 }
 
