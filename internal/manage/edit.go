@@ -41,12 +41,12 @@ type Patch struct {
 	StartsAt       Field[*time.Time]  `json:"startsAt,omitzero"`
 	ExpiresAt      Field[*time.Time]  `json:"expiresAt,omitzero" doc:"Clearing it revives an expired link."`
 	RedirectStatus Field[int]         `json:"redirectStatus,omitzero"`
-	ForwardQuery   Field[bool]        `json:"forwardQuery,omitzero"`
-	ForwardPath    Field[bool]        `json:"forwardPath,omitzero"`
+	ForwardQuery   Field[bool]        `json:"forwardQuery,omitzero" doc:"Add the visitor's query to the target."`
+	ForwardPath    Field[bool]        `json:"forwardPath,omitzero" doc:"Also take paths below the link's name."`
 	Rules          Field[[]link.Rule] `json:"rules,omitzero" doc:"Replaces all rules."`
 	MaxClicks      Field[*int64]      `json:"maxClicks,omitzero" doc:"Clicks that have been spent stay spent, so raising it revives a link that has run out."`
-	Password       Field[string]      `json:"password,omitzero"`
-	FallbackURL    Field[string]      `json:"fallbackUrl,omitzero"`
+	Password       Field[string]      `json:"password,omitzero" doc:"Visitors must give it first. Up to 256 characters."`
+	FallbackURL    Field[string]      `json:"fallbackUrl,omitzero" doc:"Where visitors go once the link has expired or run out of clicks."`
 	Disabled       Field[bool]        `json:"disabled,omitzero" doc:"A disabled link answers 410."`
 }
 

@@ -133,15 +133,9 @@ func (s *Service) Keys(ctx context.Context, actor Actor, p Page) (*KeyPage, erro
 	if err := actor.Need(Admin); err != nil {
 		return nil, err
 	}
-	var from link.ID
-	size, err := open(p, &from)
-	if err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
-	defer cancel()
-	found, err := s.Store.WorkspaceKeys(ctx, actor.Workspace, from, size+1)
-	views, next := pageOf(found, size, s.viewKey, func(k store.APIKey) link.ID { return k.ID })
+	views, next, err := pageByID(ctx, p, func(ctx context.Context, from link.ID, limit int) ([]store.APIKey, error) {
+		return s.Store.WorkspaceKeys(ctx, actor.Workspace, from, limit)
+	}, s.viewKey, func(k store.APIKey) link.ID { return k.ID })
 	return &KeyPage{views, next}, err
 }
 

@@ -2,6 +2,7 @@ package manage
 
 import (
 	"cmp"
+	"context"
 	"encoding/base64"
 	"encoding/json"
 	"strconv"
@@ -56,6 +57,22 @@ func pageOf[Item, View, Place any](items []Item, size int, view func(Item) View,
 		views[i] = view(item)
 	}
 	return views, next
+}
+
+// pageByID reads a page of a list that is in the order of its ids.
+func pageByID[Item, View any](ctx context.Context, p Page, read func(ctx context.Context, from link.ID, limit int) ([]Item, error),
+	view func(Item) View, id func(Item) link.ID,
+) ([]View, Next, error) {
+	var from link.ID
+	size, err := open(p, &from)
+	if err != nil {
+		return nil, Next{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	found, err := read(ctx, from, size+1)
+	views, next := pageOf(found, size, view, id)
+	return views, next, err
 }
 
 // Ids are shown as text, because JavaScript cannot hold every such number.

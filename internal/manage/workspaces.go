@@ -72,15 +72,7 @@ func (s *Service) Workspaces(ctx context.Context, actor Actor, p Page) (*Workspa
 	if err := actor.Need(Installation); err != nil {
 		return nil, err
 	}
-	var from link.ID
-	size, err := open(p, &from)
-	if err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
-	defer cancel()
-	found, err := s.Store.Workspaces(ctx, from, size+1)
-	views, next := pageOf(found, size, viewWorkspace, func(w store.Workspace) link.ID { return w.ID })
+	views, next, err := pageByID(ctx, p, s.Store.Workspaces, viewWorkspace, func(w store.Workspace) link.ID { return w.ID })
 	return &WorkspacePage{views, next}, err
 }
 

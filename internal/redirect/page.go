@@ -25,8 +25,6 @@ var (
 		"What follows the link is more than can be passed on.")
 	gone = newNotice(http.StatusGone, "This link is no longer available",
 		"It was switched off or removed. Whoever shared it may have a new one.")
-	blocked = newNotice(http.StatusGone, "This link has been blocked",
-		"It may have led to a harmful page, or broken the rules of this service.")
 	wrongMethod = newNotice(http.StatusMethodNotAllowed, "Method not allowed",
 		"Short links answer GET and HEAD requests.")
 	tooMany = newNotice(http.StatusTooManyRequests, "Please wait a moment",
@@ -72,6 +70,13 @@ func sendPage(ctx *fasthttp.RequestCtx, p page.Page) {
 
 func entrance(domain *link.Domain) page.Page {
 	return page.Page{Status: http.StatusOK, Title: homeTitle, Message: homeMessage, Follow: domain.Path + "/admin/", FollowLabel: "Sign in"}
+}
+
+func blocked(found link.Finding) page.Page {
+	return page.Page{
+		Status: http.StatusGone, Title: "This link has been blocked", Google: found.Source == link.BySafeBrowsing,
+		Message: "It may have led to a harmful page, or broken the rules of this service.",
+	}
 }
 
 // about returns a page that shows where a visit would lead, unless that is a secret.

@@ -43,7 +43,7 @@ func (h *Handler) serve(v *visit) {
 	case state == link.Scheduled:
 		h.sendOr(v.RequestCtx, notFound, v.domain.NotFoundURL)
 	case state == link.Blocked:
-		blocked.send(v.RequestCtx)
+		sendPage(v.RequestCtx, blocked(found))
 	case state == link.Disabled || state == link.Deleted:
 		gone.send(v.RequestCtx)
 	case v.IsPost() && !pressed(v.RequestCtx):
@@ -74,7 +74,7 @@ func (h *Handler) serveExtras(v *visit, found link.Finding) {
 	}
 	switch {
 	case found.Verdict == link.Block:
-		blocked.send(v.RequestCtx)
+		sendPage(v.RequestCtx, blocked(found))
 	case stopped(v, choice, found):
 	case x.Password != "" && !h.unlock(v):
 	case v.route.MaxClicks > 0 && !h.spend(v, found):
