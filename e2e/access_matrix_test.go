@@ -96,6 +96,7 @@ func accessRows(v *victim) []accessRow {
 		{operation: "revokeKey", id: v.keyID, stranger: 404},
 		{operation: "createWorkspace", body: `{"name": "New"}`, stranger: 403},
 		{operation: "renameWorkspace", id: v.workspace, body: `{"name": "Renamed"}`, stranger: 403},
+		{operation: "resetPassword", body: `{"email": "admin@example.com"}`, stranger: 403},
 		{operation: "addDomain", body: `{"host": "new.example"}`, stranger: 403},
 		{operation: "editDomain", id: victimHost, body: `{"workspace": null}`, stranger: 403},
 		{operation: "removeDomain", id: victimHost, stranger: 403},
@@ -168,8 +169,8 @@ func walkAccess(t *testing.T, s *Server) {
 }
 
 // victimTraces matches the victim's names and texts, its clicks, a tag's count that includes its links,
-// a QR code and a dry run.
-var victimTraces = regexp.MustCompile(`secret-[a-z]+|"(clicks|visitors)":[1-9]|"links":[2-9]|(<|u003c)svg |"reasons"`)
+// a QR code, a dry run and a link that resets a password.
+var victimTraces = regexp.MustCompile(`secret-[a-z]+|"(clicks|visitors)":[1-9]|"links":[2-9]|(<|u003c)svg |"reasons"|/admin/join`)
 
 // disclosed returns what an answer tells of the victim, beyond what the request said.
 func disclosed(row accessRow, answer Response) []string {

@@ -64,6 +64,7 @@ func newVictim(t *testing.T, s *Server) *victim {
 	s.Report(t, "203.0.113.9", victimURL, "spam", "secret-details").Want(t, http.StatusOK)
 	v.reportID = s.Reports(t)[0].ID
 
+	s.FirstAdmin(t)
 	v.strangerKey = newKey("Stranger", post(s.Key, "/v1/workspaces", `{"name": "Stranger"}`).ID, everyKeyScope).Key
 	post(v.strangerKey, "/v1/links", encode(NewLink{URL: otherPage, Tags: []string{"common", "both"}}))
 	poll(t, "the victim's clicks show", func() bool { return strings.Count(v.read(t, "/v1/links"), `"clicks":1`) == 2 })
