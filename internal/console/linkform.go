@@ -128,6 +128,7 @@ func (c *call) formOf(l *manage.Link) url.Values {
 	for _, name := range editable {
 		was.Set(name, fingerprint(form, name))
 	}
+	noteRuleTimes(was, l.Rules)
 	form.Set("was", was.Encode())
 	return form
 }
@@ -150,8 +151,10 @@ func (c *call) patch() (manage.Patch, error) {
 	l, err := c.newLink()
 	was, _ := url.ParseQuery(c.Value("was"))
 	changed := func(name string) bool { return was.Get(name) != fingerprint(c.form, name) }
+	c.restoreRuleTimes(was, l.Rules)
+	tracked := l.URL != c.Value("url") // by the UTM fields
 	return manage.Patch{
-		URL: when(changed("url"), l.URL), Title: when(changed("title"), l.Title), Tags: when(changed("tags"), l.Tags),
+		URL: when(changed("url") || tracked, l.URL), Title: when(changed("title"), l.Title), Tags: when(changed("tags"), l.Tags),
 		StartsAt: when(changed("startsAt"), l.StartsAt), ExpiresAt: when(changed("expiresAt"), l.ExpiresAt),
 		RedirectStatus: when(changed("redirectStatus"), l.RedirectStatus), Rules: when(changed("rules"), l.Rules),
 		ForwardQuery: when(changed("forwardQuery"), l.ForwardQuery), ForwardPath: when(changed("forwardPath"), l.ForwardPath),

@@ -2,10 +2,12 @@ package console
 
 import (
 	"fmt"
+	"maps"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"hop/internal/link"
 )
@@ -51,6 +53,34 @@ func (c *call) addRules(form url.Values, rules []link.Rule) {
 			c.localTime(r.From), c.localTime(r.Until), strings.TrimSpace(strings.Join(lines, "\n")),
 		} {
 			form.Add("rule."+ruleFields[n].Name, text)
+		}
+	}
+}
+
+// ruleTimes returns the times that a rule has, each under a key that moving the rule does not change.
+func ruleTimes(r link.Rule) map[string]*time.Time {
+	times := map[string]*time.Time{"from." + r.Name: r.From, "until." + r.Name: r.Until}
+	maps.DeleteFunc(times, func(_ string, t *time.Time) bool { return t == nil })
+	return times
+}
+
+// noteRuleTimes keeps exact times, because rules are saved all together and a
+// field shows neither seconds nor which of a repeated hour is meant.
+func noteRuleTimes(was url.Values, rules []link.Rule) {
+	for _, r := range rules {
+		for key, t := range ruleTimes(r) {
+			was.Set(key, t.Format(time.RFC3339Nano))
+		}
+	}
+}
+
+// restoreRuleTimes puts back each noted time whose field is unchanged.
+func (c *call) restoreRuleTimes(was url.Values, rules []link.Rule) {
+	for _, r := range rules {
+		for key, t := range ruleTimes(r) {
+			if exact, err := time.Parse(time.RFC3339Nano, was.Get(key)); err == nil && c.localTime(&exact) == c.localTime(t) {
+				*t = exact
+			}
 		}
 	}
 }
