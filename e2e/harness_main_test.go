@@ -51,6 +51,7 @@ func buildAndRun(m *testing.M) error {
 	if output, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("building hop: %w\n%s", err, output)
 	}
+	defer stopChromium()
 	m.Run()
 	return nil
 }
