@@ -21,29 +21,30 @@ import (
 )
 
 type commands struct {
-	Serve      serveCommand       `cmd:"" help:"Run the server."`
-	Add        addCommand         `cmd:"" help:"Shorten URLs and print their short links."`
-	Ls         lsCommand          `cmd:"" help:"List or search links."`
-	Show       showCommand        `cmd:"" help:"Show a link, and who changed it."`
-	Edit       editCommand        `cmd:"" help:"Change a link's target or options."`
-	Disable    disableCommand     `cmd:"" help:"Switch links off."`
-	Enable     enableCommand      `cmd:"" help:"Switch links on again."`
-	Rm         rmCommand          `cmd:"" help:"Delete links for good."`
-	Stats      statsCommand       `cmd:"" help:"Show the clicks of a link, a tag, a domain or all links."`
-	Try        tryCommand         `cmd:"" help:"Say where a visitor would land, and why."`
-	QR         qrCommand          `cmd:"" help:"Draw a link's QR code."`
-	Tag        tagCommands        `cmd:"" help:"List, rename and remove tags."`
-	Key        keyCommands        `cmd:"" help:"Make, list and revoke API keys."`
-	Domain     domainCommands     `cmd:"" help:"Add, list, change and remove short domains."`
-	Workspace  workspaceCommands  `cmd:"" help:"Make, list and rename workspaces."`
-	Blocklist  blocklistCommands  `cmd:"" help:"Block, list and unblock hosts."`
-	Feeds      feedsCommand       `cmd:"" help:"Show how the feeds of bad hosts and URLs stand."`
-	Verdict    verdictCommands    `cmd:"" help:"Allow, warn of or block targets."`
-	Report     reportCommands     `cmd:"" help:"Review visitors' reports of abuse."`
-	Suspension suspensionCommands `cmd:"" help:"Take down all that a key or a workspace has made."`
-	Completion completionCommand  `cmd:"" help:"Print the completion script for bash, zsh or fish."`
-	Complete   completeCommand    `cmd:"" name:"__complete" hidden:""`
-	Version    versionCommand     `cmd:"" help:"Print hop's version."`
+	Serve         serveCommand         `cmd:"" help:"Run the server."`
+	Add           addCommand           `cmd:"" help:"Shorten URLs and print their short links."`
+	Ls            lsCommand            `cmd:"" help:"List or search links."`
+	Show          showCommand          `cmd:"" help:"Show a link, and who changed it."`
+	Edit          editCommand          `cmd:"" help:"Change a link's target or options."`
+	Disable       disableCommand       `cmd:"" help:"Switch links off."`
+	Enable        enableCommand        `cmd:"" help:"Switch links on again."`
+	Rm            rmCommand            `cmd:"" help:"Delete links for good."`
+	Stats         statsCommand         `cmd:"" help:"Show the clicks of a link, a tag, a domain or all links."`
+	Try           tryCommand           `cmd:"" help:"Say where a visitor would land, and why."`
+	QR            qrCommand            `cmd:"" help:"Draw a link's QR code."`
+	Tag           tagCommands          `cmd:"" help:"List, rename and remove tags."`
+	Key           keyCommands          `cmd:"" help:"Make, list and revoke API keys."`
+	Domain        domainCommands       `cmd:"" help:"Add, list, change and remove short domains."`
+	Workspace     workspaceCommands    `cmd:"" help:"Make, list and rename workspaces."`
+	ResetPassword resetPasswordCommand `cmd:"" help:"Print a link with which somebody chooses a new password."`
+	Blocklist     blocklistCommands    `cmd:"" help:"Block, list and unblock hosts."`
+	Feeds         feedsCommand         `cmd:"" help:"Show how the feeds of bad hosts and URLs stand."`
+	Verdict       verdictCommands      `cmd:"" help:"Allow, warn of or block targets."`
+	Report        reportCommands       `cmd:"" help:"Review visitors' reports of abuse."`
+	Suspension    suspensionCommands   `cmd:"" help:"Take down all that a key or a workspace has made."`
+	Completion    completionCommand    `cmd:"" help:"Print the completion script for bash, zsh or fish."`
+	Complete      completeCommand      `cmd:"" name:"__complete" hidden:""`
+	Version       versionCommand       `cmd:"" help:"Print hop's version."`
 }
 
 // Main runs the process's command line and returns its exit status.
@@ -131,6 +132,7 @@ type serveCommand struct{ server.Settings }
 func (*serveCommand) Help() string {
 	return "HOP_ADMIN_KEY sets the administrator's API key. Without it, the first start makes one and keeps it in the data folder.\n\n" +
 		"HOP_SAFE_BROWSING_KEY turns on screening by Google Safe Browsing. HOP_CLASSIFIER_KEY is the key for --classifier.\n\n" +
+		"HOP_OIDC_SECRET is the client secret for --oidc-issuer.\n\n" +
 		examples("hop serve", "hop serve --listen :8080 --base-url https://go.example.com")
 }
 
