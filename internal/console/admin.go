@@ -75,13 +75,8 @@ func unblockHost(c *call) error {
 	return c.done("removed", c.service.UnblockHost(c.r.Context(), c.Actor, c.Value("row")))
 }
 
-// targetsPage is the size of a page whose rows each hold a whole target.
-func (c *call) targetsPage() manage.Page {
-	return manage.Page{Limit: 10, Cursor: c.Query.Get("cursor")}
-}
-
 func showReports(c *call) error {
-	return show[*manage.ReportPage](c, "reports")(c.service.Reports(c.r.Context(), c.Actor, c.targetsPage()))
+	return show[*manage.ReportPage](c, "reports")(c.service.Reports(c.r.Context(), c.Actor, c.paging()))
 }
 
 func dismissReport(c *call) error {
@@ -89,7 +84,7 @@ func dismissReport(c *call) error {
 }
 
 func showVerdicts(c *call) error {
-	return show[*manage.VerdictPage](c, "verdicts")(c.service.Verdicts(c.r.Context(), c.Actor, manage.VerdictQuery{Page: c.targetsPage()}))
+	return show[*manage.VerdictPage](c, "verdicts")(c.service.Verdicts(c.r.Context(), c.Actor, manage.VerdictQuery{Page: c.paging()}))
 }
 
 func setVerdict(c *call) error {

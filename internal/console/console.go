@@ -114,6 +114,8 @@ type call struct {
 	// Page names the template, and Data is what only that one knows.
 	Page string
 	Data any
+	// rows is the length of the page's list, after halvings to keep the page light.
+	rows, halvings int
 }
 
 type secret struct{ Title, Value, Note string }
@@ -134,12 +136,14 @@ func (s *console) page(guard, show step, do actions) http.Handler {
 			err = nil
 		}
 		if err == nil {
-			err = show(c)
+			for err = show(c); errors.Is(err, errHeavy); err = show(c) {
+				c.halvings++
+			}
 		}
 		if link.KindOf(err) == link.Unauthorized {
 			_ = c.redirect(s.Root + "/signin?" + url.Values{"next": {c.home() + r.URL.RequestURI()}}.Encode())
 		} else if err != nil {
-			c.Fault, c.placed = api.ProblemOf(err), true
+			c.Fault, c.placed, c.rows = api.ProblemOf(err), true, 0
 			_ = c.render("error", nil)
 		}
 	})
@@ -237,6 +241,21 @@ func (c *call) With(changes ...string) string {
 // Can reports whether the person has a scope here. It decides only what is offered.
 func (c *call) Can(scope string) bool { return c.Actor.Can(manage.Scope(scope)) }
 
-func (c *call) paging() manage.Page { return manage.Page{Cursor: c.Query.Get("cursor")} }
+const (
+	usualRows = 50
+	// maxHTML leaves room for the style and the script within 150 KB.
+	maxHTML = 110_000
+)
+
+// errHeavy has a page made again, with a list of half the length.
+var errHeavy = errors.New("the page is too heavy")
+
+// pageOf asks for up to so many rows: fewer if their texts are very long.
+func (c *call) pageOf(rows int) manage.Page {
+	c.rows = max(rows>>c.halvings, 1)
+	return manage.Page{Limit: c.rows, Cursor: c.Query.Get("cursor")}
+}
+
+func (c *call) paging() manage.Page { return c.pageOf(usualRows) }
 
 func (c *call) status() int { return cmp.Or(c.Fault, &api.Problem{Status: http.StatusOK}).Status }

@@ -3,7 +3,9 @@ package console
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"log/slog"
+	"net/http"
 	"net/url"
 	"sync/atomic"
 	"time"
@@ -39,6 +41,10 @@ func newProvider(settings OpenID, callback string) *provider {
 	return &provider{OpenID: settings, callback: callback}
 }
 
+func providerAway(cause error) error {
+	return &link.Error{Kind: link.Unavailable, Detail: "the sign-in provider cannot be reached; try again shortly", Cause: cause}
+}
+
 func (p *provider) open(ctx context.Context) (*oidc.Provider, *oauth2.Config, error) {
 	if p == nil {
 		return nil, nil, link.Errorf(link.NotFound, "", "single sign-on is not set up here")
@@ -47,7 +53,7 @@ func (p *provider) open(ctx context.Context) (*oidc.Provider, *oauth2.Config, er
 	if found == nil {
 		var err error
 		if found, err = oidc.NewProvider(ctx, p.Issuer); err != nil {
-			return nil, nil, &link.Error{Kind: link.Unavailable, Detail: "the sign-in provider cannot be reached; try again shortly", Cause: err}
+			return nil, nil, providerAway(err)
 		}
 		p.discovered.Store(found)
 	}
@@ -102,8 +108,10 @@ func (p *provider) identify(ctx context.Context, code string, flow url.Values) (
 		return id, err
 	}
 	token, err := client.Exchange(ctx, code, oauth2.VerifierOption(flow.Get("verifier")))
-	if err != nil {
+	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok && refusal.Response.StatusCode < http.StatusInternalServerError {
 		return id, err
+	} else if err != nil {
+		return id, providerAway(err)
 	}
 	raw, _ := token.Extra("id_token").(string)
 	verified, err := found.Verifier(&oidc.Config{ClientID: p.ClientID}).Verify(ctx, raw)
@@ -123,6 +131,7 @@ func (p *provider) identify(ctx context.Context, code string, flow url.Values) (
 		if err != nil {
 			return id, err
 		}
+		_ = info.Claims(&claims) // for the name, which one can do without
 		claims.Email, claims.EmailVerified = info.Email, info.EmailVerified && info.Subject == verified.Subject
 	}
 	return manage.Identity{Issuer: p.Issuer, Subject: verified.Subject, Email: claims.Email, Name: claims.Name, EmailVerified: claims.EmailVerified}, nil

@@ -51,6 +51,9 @@ func (c *call) render(page string, data any) error {
 	if err != nil {
 		return err
 	}
+	if html.Len() > maxHTML && c.rows > 1 {
+		return errHeavy
+	}
 	if c.Fault != nil {
 		maps.Copy(c.w.Header(), c.Fault.GetHeaders())
 	}

@@ -52,8 +52,27 @@ func revokeKey(c *call) error {
 	return c.confirmed(q, func() error { return c.done("revoked", c.service.RevokeKey(c.r.Context(), c.Actor, c.Value("id"))) })
 }
 
+// domainsPage is a part of the list, which manage gives whole. Its cursor is a host.
+type domainsPage struct {
+	manage.DomainList
+	manage.Next
+}
+
 func showDomains(c *call) error {
-	return show[*manage.DomainList](c, "domains")(c.service.ListDomains(c.r.Context(), c.Actor))
+	list, err := c.service.ListDomains(c.r.Context(), c.Actor)
+	if err != nil {
+		return err
+	}
+	page, want := domainsPage{DomainList: *list}, c.paging()
+	for i, d := range list.Domains {
+		if d.Host == want.Cursor {
+			page.Domains = list.Domains[i:]
+		}
+	}
+	if len(page.Domains) > want.Limit {
+		page.Domains, page.NextCursor = page.Domains[:want.Limit], page.Domains[want.Limit].Host
+	}
+	return c.render("domains", page)
 }
 
 func addDomain(c *call) error {

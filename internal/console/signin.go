@@ -39,11 +39,19 @@ func (c *call) enter(next string) func(token string, err error) error {
 			return err
 		}
 		c.setCookie(sessionCookie, token, manage.SessionLifetime)
-		if u, err := url.Parse(next); err != nil || !strings.HasPrefix(next, c.Root) || strings.Contains(u.Path, "..") || strings.Contains(u.Path, `\`) {
+		if !c.within(next) {
 			next = c.Root + "/"
 		}
 		return c.redirect(next)
 	}
+}
+
+// within reports whether an address is in the console. Any other path, /admin2
+// too, may be a short link and so lead to another site.
+func (s *console) within(address string) bool {
+	path, _, _ := strings.Cut(address, "?")
+	u, err := url.Parse(address)
+	return err == nil && strings.HasPrefix(path+"/", s.Root+"/") && !strings.Contains(u.Path, "..") && !strings.Contains(u.Path, `\`)
 }
 
 // HasProvider reports whether people can sign in by OpenID Connect.
@@ -59,10 +67,8 @@ func signIn(c *call) error {
 }
 
 func signOut(c *call) error {
-	if c.authenticateQuietly(); c.Session != nil {
-		if err := c.service.SignOut(c.r.Context(), c.cookie(sessionCookie)); err != nil {
-			return err
-		}
+	if err := c.service.SignOut(c.r.Context(), c.cookie(sessionCookie)); err != nil {
+		return err
 	}
 	c.setCookie(sessionCookie, "", -time.Second)
 	return c.redirect(c.Root + "/signin")
@@ -81,7 +87,12 @@ func showJoin(c *call) error {
 func join(c *call) error {
 	c.authenticateQuietly()
 	joining := manage.Joining{Token: c.Query.Get("token"), Email: c.Value("email"), Name: c.Value("name"), Password: c.Value("password")}
-	return c.enter("")(c.service.Join(c.r.Context(), c.Session, joining, api.Credentials(c.r).Address))
+	token, workspace, err := c.service.Join(c.r.Context(), c.Session, joining, api.Credentials(c.r).Address)
+	var next string
+	if workspace != "" {
+		next = c.Root + "/w/" + workspace + "/links"
+	}
+	return c.enter(next)(token, err)
 }
 
 func showAccount(c *call) error {

@@ -15,7 +15,7 @@ type Member struct {
 	Role            Role
 }
 
-// MemberPage is a page of a workspace's members, and all its open invitations.
+// MemberPage is a page of the addresses that are in a workspace or invited to it.
 type MemberPage struct {
 	Members     []Member
 	Invitations []Pass
@@ -53,11 +53,28 @@ func (s *Service) Members(ctx context.Context, actor Actor, p Page) (*MemberPage
 	var page MemberPage
 	return &page, s.readPeople(ctx, func(p *store.People) error {
 		page = MemberPage{}
-		page.Members, page.Next = pageOf(p.Members(actor.Workspace, from, size+1), size,
-			func(m store.Member) Member { return Member{formatID(m.Person), m.Email, m.Name, Role(m.Role)} },
-			func(m store.Member) string { return m.Email })
-		for _, pass := range p.PassesTo(actor.Workspace, link.Now()) {
-			page.Invitations = append(page.Invitations, Pass{Email: pass.Email, Role: Role(pass.Role), ExpiresAt: pass.ExpiresAt.UTC()})
+		members, passes := p.Members(actor.Workspace, from, size+1), p.PassesTo(actor.Workspace, link.Now())
+		var emails []string
+		for _, m := range members {
+			emails = append(emails, m.Email)
+		}
+		for _, pass := range passes {
+			if pass.Email >= from {
+				emails = append(emails, pass.Email)
+			}
+		}
+		slices.Sort(emails)
+		itself := func(email string) string { return email }
+		emails, page.Next = pageOf(slices.Compact(emails), size, itself, itself)
+		for _, m := range members {
+			if slices.Contains(emails, m.Email) {
+				page.Members = append(page.Members, Member{formatID(m.Person), m.Email, m.Name, Role(m.Role)})
+			}
+		}
+		for _, pass := range passes {
+			if slices.Contains(emails, pass.Email) {
+				page.Invitations = append(page.Invitations, Pass{Email: pass.Email, Role: Role(pass.Role), ExpiresAt: pass.ExpiresAt.UTC()})
+			}
 		}
 		return nil
 	})
@@ -121,7 +138,12 @@ func (s *Service) People(ctx context.Context, actor Actor, p Page) (*PersonPage,
 
 // SetAdmin makes a person an administrator of the installation, or ends that.
 func (s *Service) SetAdmin(ctx context.Context, actor Actor, id string, admin bool) error {
-	return s.changePerson(ctx, actor, id, admin, func(*store.People, store.Person) {})
+	return s.changePerson(ctx, actor, id, admin, func(p *store.People, person store.Person) {
+		// Left in place, their sessions would work again after an invitation.
+		if !admin && len(p.Memberships(person.ID)) == 0 {
+			p.EndSessions(person.ID)
+		}
+	})
 }
 
 // RemovePerson takes a person out of every workspace, and ends their sessions.

@@ -44,7 +44,8 @@ type Pass struct {
 	Kind PassKind `json:"-"`
 	Role Role     `json:"-"`
 	// Workspace is a name.
-	Workspace string `json:"-"`
+	Workspace   string `json:"-"`
+	workspaceID string
 	// Known is set if an invitation's address has an account.
 	Known bool `json:"-"`
 }
@@ -101,7 +102,7 @@ func (s *Service) OpenPass(ctx context.Context, token string) (*Pass, error) {
 	if err == nil && workspace != 0 {
 		var w store.Workspace
 		w, err = s.findWorkspace(ctx, formatID(workspace), link.NotFound)
-		view.Workspace = w.Name
+		view.Workspace, view.workspaceID = w.Name, formatID(workspace)
 	}
 	return &view, err
 }
@@ -109,13 +110,15 @@ func (s *Service) OpenPass(ctx context.Context, token string) (*Pass, error) {
 // Joining is what somebody enters with a pass. Email is only for the set-up.
 type Joining struct{ Token, Email, Name, Password string }
 
-// Join uses up a pass, and returns the token of a new session. Somebody who has
-// an account accepts an invitation with its password, or from their own session.
-func (s *Service) Join(ctx context.Context, session *Session, j Joining, from netip.Addr) (string, error) {
+// Join uses up a pass, and returns the token of a new session and the id of any
+// workspace that the pass was for. Somebody who has an account accepts an
+// invitation with its password, or from their own session.
+func (s *Service) Join(ctx context.Context, session *Session, j Joining, from netip.Addr) (token, workspace string, err error) {
 	opened, err := s.OpenPass(ctx, j.Token)
 	if err != nil {
-		return "", err
+		return "", "", err
 	}
+	var proven store.Person
 	want := store.Person{Email: opened.Email}
 	if opened.Kind == Setup {
 		want.Email, err = parseEmail(j.Email)
@@ -128,16 +131,19 @@ func (s *Service) Join(ctx context.Context, session *Session, j Joining, from ne
 	case !opened.Known:
 		want.Password, err = s.newPassword(ctx, j.Password)
 	case session == nil || session.Email != want.Email:
-		_, err = s.prove(ctx, want.Email, j.Password, from)
+		proven, err = s.prove(ctx, want.Email, j.Password, from)
 	}
 	if err != nil {
-		return "", err
+		return "", "", err
 	}
-	return s.enter(ctx, func(p *store.People, freshID link.ID) (store.Person, error) {
+	token, err = s.enter(ctx, func(p *store.People, freshID link.ID) (store.Person, error) {
 		pass, kind, err := s.pass(p, j.Token)
 		person := p.WithEmail(want.Email)
 		if err == nil && kind == Invitation && opened.Known != (person.ID != 0) {
 			err = link.Errorf(link.Conflict, "", "this address has just got an account; open the link again")
+		}
+		if err == nil && proven.ID != 0 {
+			_, err = current(p, proven)
 		}
 		if err != nil {
 			return person, err
@@ -148,8 +154,15 @@ func (s *Service) Join(ctx context.Context, session *Session, j Joining, from ne
 			setPassword(p, person, want.Password)
 		}
 		accept(p, person, pass)
+		if kind == Reset && len(p.Memberships(person.ID)) == 0 {
+			// Somebody who is invited back needs a password to accept, and a workspace to get a password.
+			for _, invitation := range p.PassesFor(person.Email, link.Now()) {
+				accept(p, person, invitation)
+			}
+		}
 		return person, nil
 	})
+	return token, opened.workspaceID, err
 }
 
 // accept never takes away from a role that the person has.
@@ -171,6 +184,9 @@ type Identity struct {
 // SignInAs returns the token of a new session for somebody who is known, has
 // been invited, or has an address in one of the open domains.
 func (s *Service) SignInAs(ctx context.Context, id Identity) (string, error) {
+	if id.Subject == "" {
+		return "", link.Errorf(link.Forbidden, "", "your provider has not said who you are")
+	}
 	email, err := parseEmail(id.Email)
 	verified := err == nil && id.EmailVerified
 	name, err := link.ParseLabel("", id.Name, MaxName)

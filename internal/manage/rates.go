@@ -12,7 +12,7 @@ import (
 
 // admit counts n new links against the actor's key and address.
 func (s *Service) admit(ctx context.Context, actor Actor, n int64) error {
-	if actor.Key == adminKeyID || n == 0 {
+	if actor.Can(Installation) || n == 0 {
 		return nil
 	}
 	key, keyRate := actor.keyBucket(), s.rateOf(actor)
@@ -28,7 +28,7 @@ func (s *Service) admit(ctx context.Context, actor Actor, n int64) error {
 
 // refund undoes admit for a retry, whose links were counted when they were made.
 func (s *Service) refund(ctx context.Context, actor Actor, n int64) {
-	if actor.Key != adminKeyID {
+	if !actor.Can(Installation) {
 		s.Rates.Take(ctx, actor.keyBucket(), -n, s.rateOf(actor))
 		s.Rates.Take(ctx, s.Rates.Bucket("creates", actor.address), -n, s.AddressRate)
 	}
@@ -38,7 +38,7 @@ func (a Actor) keyBucket() string { return "key:" + strconv.FormatInt(a.Key, 10)
 
 // rateOf returns an actor's creates a minute, or zero for no limit.
 func (s *Service) rateOf(actor Actor) int64 {
-	if actor.rateLimit == 0 && actor.Key != adminKeyID {
+	if actor.rateLimit == 0 && !actor.Can(Installation) {
 		return s.KeyRate
 	}
 	return actor.rateLimit

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 	"unicode/utf8"
 
 	"hop/internal/link"
@@ -188,8 +189,11 @@ func (s *Service) prove(ctx context.Context, email, typed string, from netip.Add
 	return person, err
 }
 
-// SignOut ends a session.
+// SignOut ends a session, if there is one. A stranger's token costs no write.
 func (s *Service) SignOut(ctx context.Context, token string) error {
+	if _, err := s.Resume(ctx, token, netip.Addr{}); link.KindOf(err) == link.Unauthorized {
+		return nil
+	}
 	return s.writePeople(ctx, func(p *store.People, _ link.ID) error {
 		p.EndSession(hashToken(token))
 		return nil
@@ -245,9 +249,18 @@ func (s *Service) newPassword(ctx context.Context, typed string) (string, error)
 	return s.hashPassword(ctx, typed, "")
 }
 
+// foldEmail is lower case, except that the Kelvin sign and İ stay: as k and i
+// they would turn one verified address into somebody else's.
+func foldEmail(r rune) rune {
+	if lower := unicode.ToLower(r); r < utf8.RuneSelf || lower >= utf8.RuneSelf {
+		return lower
+	}
+	return r
+}
+
 func parseEmail(typed string) (string, error) {
-	email := strings.ToLower(strings.TrimSpace(typed))
-	if address, err := mail.ParseAddress(email); err != nil || address.Address != email || len(email) > maxEmail {
+	email := strings.Map(foldEmail, strings.TrimSpace(typed))
+	if address, err := mail.ParseAddress(email); err != nil || address.Address != email || len(email) > maxEmail || !utf8.ValidString(typed) {
 		return "", link.Errorf(link.Invalid, "email", "this is not an email address; write it like name@example.com")
 	}
 	return email, nil
