@@ -21,7 +21,7 @@ var (
 	nextPagePattern = regexp.MustCompile(`href="([^"]*cursor=[^"]*)">Next page`)
 )
 
-func TestSettingsAndStatisticsStayLightWithTheLongestTexts(t *testing.T) {
+func TestPagesStayLightWithTheLongestTexts(t *testing.T) {
 	t.Parallel()
 	s := Start(t, Config{})
 	admin := s.FirstAdmin(t)
@@ -61,7 +61,7 @@ func TestSettingsAndStatisticsStayLightWithTheLongestTexts(t *testing.T) {
 		assets += len(admin.Read(t, path))
 	}
 	for _, name := range []string{
-		"link?code=" + code, "overview", "account", "tags", "keys", "domains", "members",
+		"links", "link?code=" + code, "edit?code=" + code, "overview", "account", "tags", "keys", "domains", "members",
 		"workspaces", "people", "blocklist", "reports", "verdicts", "suspensions", "health",
 	} {
 		if weight := assets + len(admin.Read(t, workspacePage("1", name))); weight >= 150_000 {

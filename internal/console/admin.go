@@ -49,7 +49,7 @@ func setAdmin(c *call) error {
 		q.Title, q.Button, q.Text = "End their administration?", "End it", "They keep their roles in workspaces."
 	}
 	return c.confirmed(q, func() error {
-		return c.done("saved", c.service.SetAdmin(c.r.Context(), c.Actor, c.Value("id"), promote))
+		return c.doneTo("saved", c.service.SetAdmin(c.r.Context(), c.Actor, c.Value("id"), promote))
 	})
 }
 

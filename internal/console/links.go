@@ -36,8 +36,8 @@ type linksPage struct {
 
 func showLinks(c *call) error {
 	ctx, get := c.r.Context(), c.Query.Get
-	q := manage.ListQuery{Q: get("q"), Tag: get("tag"), Domain: get("domain"), State: get("state"), Sort: get("sort"), Page: c.paging()}
-	q.Limit = listSize
+	q := manage.ListQuery{Q: get("q"), Tag: get("tag"), Domain: get("domain"), State: get("state"), Sort: get("sort")}
+	q.Page = c.pageOf(listSize)
 	page := linksPage{Filtered: q.Q+q.Tag+q.Domain+q.State+q.Cursor != ""}
 	tags, err := c.service.Tags(ctx, c.Actor, manage.Page{Limit: tagChoices})
 	if err != nil {

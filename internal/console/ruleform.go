@@ -25,6 +25,9 @@ var ruleFields = []field{
 	{Name: "url", Label: "Go to", Type: "textarea", Hint: "One URL. To split, a line for each: weight, URL and perhaps a name"},
 }
 
+// hintedRules is how many rules show examples in their empty fields. More would only weigh the page down.
+const hintedRules = 5
+
 // ruleRows returns the texts of each rule that is not blank, in the order of ruleFields.
 func ruleRows(form url.Values) (rows [][]string) {
 	// One more than fit is enough for the refusal.
@@ -122,6 +125,9 @@ func (c *call) Rules() (rules [][]field) {
 		fields, prefix := c.BlankRule(), fmt.Sprintf("rules[%d]", i)
 		at := len(fields) - 1 // a fault of the split, or of the whole rule, stands by the target
 		for n := range fields {
+			if i >= hintedRules {
+				fields[n].Hint = ""
+			}
 			if fields[n].Value = row[n]; c.Fault != nil && c.Fault.Field == prefix+"."+ruleFields[n].Name {
 				at = n
 			}

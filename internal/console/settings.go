@@ -127,10 +127,20 @@ func withdrawInvitation(c *call) error {
 }
 
 func setRole(c *call) error {
-	return c.done("saved", unplaced(c.service.SetRole(c.r.Context(), c.Actor, c.Value("id"), manage.Role(c.Value("to")))))
+	return c.doneTo("saved", unplaced(c.service.SetRole(c.r.Context(), c.Actor, c.Value("id"), manage.Role(c.Value("to")))))
+}
+
+// doneTo is done for an action on a person. Who has done it to themselves may no longer see this page.
+func (c *call) doneTo(notice string, err error) error {
+	if err == nil && c.Value("id") == c.Session.ID {
+		return c.redirect(c.Root + "/?done=" + notice)
+	}
+	return c.done(notice, err)
 }
 
 func removeMember(c *call) error {
 	q := question{Title: "Remove this member?", Subject: c.Value("label"), Button: "Remove", Text: "They lose access to the workspace at once. The links and keys that they made stay."}
-	return c.confirmed(q, func() error { return c.done("removed", c.service.RemoveMember(c.r.Context(), c.Actor, c.Value("id"))) })
+	return c.confirmed(q, func() error {
+		return c.doneTo("removed", c.service.RemoveMember(c.r.Context(), c.Actor, c.Value("id")))
+	})
 }
