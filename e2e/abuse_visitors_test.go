@@ -65,7 +65,7 @@ func TestNoPageShowsATargetThatIsHeldBack(t *testing.T) {
 		s.Decide(t, target, verdict)
 		for name, status := range map[string]int{"later": http.StatusNotFound, "locked": http.StatusOK, "few": http.StatusOK} {
 			for _, answer := range []Response{browse(t, s, name+suffix), s.Visit(t, name+suffix)} {
-				equal(t, "/"+name+suffix+" shows the target", strings.Contains(fmt.Sprint(answer.Want(t, status)), "hidden"), false)
+				equal(t, "/"+name+suffix+" shows the target", strings.Contains(fmt.Sprint(answer.Want(t, status)), "hidden.example"), false)
 			}
 		}
 		goOnAnyway(t, s, "later").Want(t, http.StatusNotFound)

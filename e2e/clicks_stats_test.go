@@ -175,7 +175,7 @@ func TestStatsCommand(t *testing.T) {
 	s := startWithMenu(t)
 	day := func(n int) time.Time { return time.Date(2024, 6, n, 12, 0, 0, 0, time.UTC) }
 	s.Backdate(t, "menu", day(1), day(3), day(3), day(3), day(3), day(4), day(4))
-	contains(t, "the chart", s.CLI(t, "stats", "menu", "--from", "2024-06-01", "--to", "2024-06-04").OK(t), `Clicks 7   Visitors 7   Robots 0
+	contains(t, "the chart", s.CLI(t, "stats", "menu", "--from", "2024-06-01", "--to", "2024-06-04").OK(t), `Clicks 7   Visitors 7   Robots 0   QR scans 0
 
 4 │        ████
   │        ████
@@ -186,7 +186,7 @@ func TestStatsCommand(t *testing.T) {
   └────────────────
    2024-06-01 to 2024-06-04 (UTC), by day
 `)
-	contains(t, "an empty chart", s.CLI(t, "stats", "menu").OK(t), "Clicks 0   Visitors 0   Robots 0\n\n  └──")
+	contains(t, "an empty chart", s.CLI(t, "stats", "menu").OK(t), "Clicks 0   Visitors 0   Robots 0   QR scans 0\n\n  └──")
 	s.Click(t, 1200, "menu", fromLondon, "Referer: https://t.co/x")
 	s.Click(t, 5, "menu", "User-Agent: "+previewAgent)
 	s.AwaitClicks(t, "menu", 1205)

@@ -129,11 +129,15 @@ func (s *Service) Edit(ctx context.Context, actor Actor, ref Ref, p Patch) (*Lin
 	if err != nil {
 		return nil, err
 	}
-	l, err := s.rewrite(ctx, actor, ref, func(l *link.Link) ([]link.Target, error) { return s.apply(l, &p) })
-	if err != nil {
-		return nil, err
-	}
-	return s.viewOne(ctx, l)
+	var view *Link
+	err = s.write(ctx, actor, 1, func(ctx context.Context) error {
+		l, err := s.rewrite(ctx, actor, ref, func(l *link.Link) ([]link.Target, error) { return s.apply(l, &p) })
+		if err == nil {
+			view, err = s.viewOne(ctx, l)
+		}
+		return err
+	})
+	return view, err
 }
 
 // Delete leaves a tombstone, which keeps the name and nothing that described
@@ -142,9 +146,12 @@ func (s *Service) Delete(ctx context.Context, actor Actor, ref Ref) error {
 	if err := actor.Need(Delete); err != nil {
 		return err
 	}
-	_, err := s.rewrite(ctx, actor, ref, func(l *link.Link) ([]link.Target, error) {
-		bury(l)
-		return nil, nil
+	err := s.write(ctx, actor, 1, func(ctx context.Context) error {
+		_, err := s.rewrite(ctx, actor, ref, func(l *link.Link) ([]link.Target, error) {
+			bury(l)
+			return nil, nil
+		})
+		return err
 	})
 	if link.KindOf(err) == link.Gone {
 		return nil
@@ -164,12 +171,9 @@ type edit func(*link.Link) ([]link.Target, error)
 // rewrite stores what an edit makes of a link, starting over whenever another
 // write gets in first.
 func (s *Service) rewrite(ctx context.Context, actor Actor, ref Ref, change edit) (l *link.Link, err error) {
-	err = s.write(ctx, actor, 1, func(ctx context.Context) (err error) {
-		for l == nil && err == nil {
-			l, err = s.tryRewrite(ctx, actor, ref, change)
-		}
-		return err
-	})
+	for l == nil && err == nil {
+		l, err = s.tryRewrite(ctx, actor, ref, change)
+	}
 	return l, err
 }
 
