@@ -13,7 +13,8 @@ import (
 )
 
 // firstNumber starts the names of a cluster's links. They are numbers so that
-// pgbench can draw them too.
+// pgbench can draw them too. The largest dataset has generated codes, because
+// its numbers would outgrow seven digits.
 const firstNumber = 1_000_000
 
 // The bare statements that pgbench runs.
@@ -67,7 +68,7 @@ func (c *cluster) seed(ctx context.Context, links int) (err error) {
 		return err
 	}
 	defer db.Close()
-	if c.codes, err = seed(ctx, db, links, true); err != nil {
+	if c.codes, err = seed(ctx, db, links, links <= million); err != nil {
 		return err
 	}
 	_, err = testbed.SQL(c.url, "TRUNCATE changes", "VACUUM ANALYZE", "CHECKPOINT")

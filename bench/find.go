@@ -101,14 +101,7 @@ func (b *bench) ask(ctx context.Context, hop *server, d dataset, links int) (tim
 	everyTagged := func() int { turn++; return turn%tagged*(links/tagged) + 1 }
 	popular := func() int { return spread(zipf(), d) }
 	for _, pick := range []func() int{everyTagged, popular} {
-		w := workload{pick: pick, status: http.StatusFound}
-		r, err := b.settledLoad(ctx, hop, w, d)
-		for try := 0; err != nil && try < 2 && ctx.Err() == nil; try++ {
-			// A database that is still on disk can be too slow for this load, which is not what is measured here.
-			log.Print("trying again: ", err)
-			time.Sleep(5 * time.Second)
-			r, err = b.settledLoad(ctx, hop, w, d)
-		}
+		r, err := b.settledLoad(ctx, hop, workload{pick: pick, status: http.StatusFound}, d)
 		if err != nil {
 			return nil, err
 		}
