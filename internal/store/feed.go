@@ -38,13 +38,7 @@ func (t *tx) publish(ctx context.Context) error {
 func parseChanges(data []byte) (changes []link.Change) {
 	for line := range bytes.Lines(data) {
 		var c link.Change
-		rest := strings.TrimSuffix(string(line), "\n")
-		for _, n := range []*int64{&c.ID, &c.Version, &c.Key.Domain} {
-			var text string
-			text, rest, _ = strings.Cut(rest, " ")
-			*n, _ = strconv.ParseInt(text, 10, 64)
-		}
-		c.Key.Fold = rest
+		c.Key.Fold = cutNumbers(strings.TrimSuffix(string(line), "\n"), &c.ID, &c.Version, &c.Key.Domain)
 		changes = append(changes, c)
 	}
 	return changes

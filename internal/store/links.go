@@ -12,8 +12,12 @@ import (
 )
 
 const (
-	routeColumns = `id, workspace_id, version, exact, alias, target, status, starts_at, expires_at, disabled, deleted,
-		created_by, max_clicks, spent_clicks, extras`
+	// routeColumns packs what is small, and what few links have: SQLite's driver
+	// spends more on a column than SQLite does on finding the row.
+	routeColumns = `id, workspace_id, version, created_by, exact || alias, target,
+		status * 8 + CAST(exact = '' AS INTEGER) * 4 + CAST(disabled AS INTEGER) * 2 + CAST(deleted AS INTEGER),
+		CASE WHEN starts_at = 0 AND expires_at = 0 AND max_clicks = 0 AND spent_clicks = 0 AND extras = '' THEN NULL
+			ELSE starts_at || ' ' || expires_at || ' ' || max_clicks || ' ' || spent_clicks || ' ' || extras END`
 	linkColumns = routeColumns + `, domain_id, title, tags, created_at, updated_at`
 	byKey       = ` FROM links WHERE fold = $1 AND domain_id = $2`
 )
@@ -30,17 +34,27 @@ func spelling(r *link.Route) (exact, alias string) {
 
 // scanRoute reads routeColumns, and then the given further ones.
 func scanRoute(from row, r *link.Route, more ...any) error {
-	var exact, alias, extras string
-	err := from.Scan(append(args{
-		&r.ID, &r.Workspace, &r.Version, &exact, &alias, &r.Target, &r.Status,
-		(*int64)(&r.StartsAt), (*int64)(&r.ExpiresAt), &r.Disabled, &r.Deleted,
-		&r.CreatedBy, &r.MaxClicks, &r.SpentClicks, &extras,
-	}, more...)...)
-	r.Name, r.Alias = exact+alias, exact == ""
-	if err == nil && extras != "" {
-		err = json.Unmarshal([]byte(extras), &r.Extras)
+	var flags int64
+	var rare []byte
+	err := from.Scan(append(args{&r.ID, &r.Workspace, &r.Version, &r.CreatedBy, &r.Name, &r.Target, &flags, &rare}, more...)...)
+	r.Status, r.Alias, r.Disabled, r.Deleted = int(flags/8), flags&4 != 0, flags&2 != 0, flags&1 != 0
+	if err != nil || rare == nil {
+		return err
 	}
-	return err
+	if extras := cutNumbers(string(rare), (*int64)(&r.StartsAt), (*int64)(&r.ExpiresAt), &r.MaxClicks, &r.SpentClicks); extras != "" {
+		return json.Unmarshal([]byte(extras), &r.Extras)
+	}
+	return nil
+}
+
+// cutNumbers reads numbers that are each followed by a space, and returns the rest.
+func cutNumbers(text string, numbers ...*int64) (rest string) {
+	for _, n := range numbers {
+		var digits string
+		digits, text, _ = strings.Cut(text, " ")
+		*n, _ = strconv.ParseInt(digits, 10, 64)
+	}
+	return text
 }
 
 // Routes returns the links that have each key. It is the read lane's only query.
@@ -108,9 +122,7 @@ func (n Name) String() string { return fmt.Sprint(n.Domain, " ", n.Name) }
 
 // ParseName is the inverse of String.
 func ParseName(text string) (n Name) {
-	domain, name, _ := strings.Cut(text, " ")
-	n.Domain, _ = strconv.ParseInt(domain, 10, 64)
-	n.Name = name
+	n.Name = cutNumbers(text, &n.Domain)
 	return n
 }
 
