@@ -119,12 +119,12 @@ func (h *Handler) follow(v *visit, choice rules.Choice) {
 
 func (h *Handler) choose(v *visit, query []byte) rules.Choice {
 	who := rules.Visitor{Query: query, Address: v.Address, Agent: v.Agent, Now: v.now}
-	agent, country, languages := rules.Needs(v.route.Has().Rules)
+	agent, languages := rules.Needs(v.route.Has().Rules)
 	if agent {
 		a := h.Agents.Parse(v.Agent)
 		who.System, who.Device = a.System, a.Device
 	}
-	if country {
+	if rules.NeedsCountry(v.route.Has().Rules, &who) {
 		who.Country = h.Atlas.Find(v.Address, v.Country).Country
 	}
 	if languages {

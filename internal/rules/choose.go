@@ -33,14 +33,22 @@ type Visitor struct {
 	Now     link.Time
 }
 
-// Needs reports which of a Visitor's costly fields rules look at.
-func Needs(rules []link.Rule) (agent, country, languages bool) {
+// Needs reports which of a Visitor's costly fields rules look at, apart from the country.
+func Needs(rules []link.Rule) (agent, languages bool) {
 	for i := range rules {
-		r := &rules[i]
-		agent = agent || len(r.Systems)+len(r.Devices) > 0
-		country, languages = country || len(r.Countries) > 0, languages || len(r.Languages) > 0
+		agent, languages = agent || len(rules[i].Systems)+len(rules[i].Devices) > 0, languages || len(rules[i].Languages) > 0
 	}
-	return agent, country, languages
+	return agent, languages
+}
+
+// NeedsCountry reports whether a rule gets as far as the country of a Visitor who has none yet.
+func NeedsCountry(rules []link.Rule, v *Visitor) bool {
+	for i := range rules {
+		if len(rules[i].Countries) > 0 && unmetAlone(&rules[i], v) == "countries" {
+			return true
+		}
+	}
+	return false
 }
 
 // Choice is where a visitor goes, and by which rule and variant.
@@ -115,7 +123,7 @@ func unmetAlone(r *link.Rule, v *Visitor) string {
 		return "until"
 	}
 	for _, wanted := range r.Query {
-		if !hasParameter(v.Query, wanted) {
+		if len(v.Query) == 0 || !hasParameter(v.Query, wanted) {
 			return "query"
 		}
 	}

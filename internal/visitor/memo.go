@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 )
 
-// memo remembers results by a hash, of which each has one slot. It is safe for concurrent use.
+// memo remembers results by a hash, of which each has two slots. It is safe for concurrent use.
 type memo[T any] [1 << 13]atomic.Pointer[memoEntry[T]]
 
 type memoEntry[T any] struct {
@@ -14,12 +14,17 @@ type memoEntry[T any] struct {
 }
 
 func (m *memo[T]) get(hash uint64, compute func() T) T {
-	slot := &m[hash%uint64(len(m))]
-	entry := slot.Load()
-	if entry == nil || entry.hash != hash {
-		entry = &memoEntry[T]{hash, compute()}
-		slot.Store(entry)
+	home := hash % uint64(len(m))
+	slot := &m[home]
+	for _, candidate := range [...]*atomic.Pointer[memoEntry[T]]{&m[home^1], slot} {
+		if entry := candidate.Load(); entry == nil {
+			slot = candidate
+		} else if entry.hash == hash {
+			return entry.value
+		}
 	}
+	entry := &memoEntry[T]{hash, compute()}
+	slot.Store(entry)
 	return entry.value
 }
 
