@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"hop/internal/limit"
 	"hop/internal/link"
 )
 
@@ -63,12 +64,12 @@ type Directory struct {
 	base   link.Base
 	latest atomic.Pointer[Domains]
 	// reading is held for a refresh, so that an older one cannot land last.
-	reading chan struct{}
+	reading limit.Lock
 }
 
 // Open reads the domains. The default one gets the given base.
 func Open(ctx context.Context, source Source, base link.Base) (*Directory, error) {
-	d := &Directory{source: source, base: base, reading: make(chan struct{}, 1)}
+	d := &Directory{source: source, base: base, reading: limit.NewLock()}
 	d.latest.Store(&Domains{version: -1})
 	if err := d.Refresh(ctx); err != nil {
 		return nil, err
@@ -86,12 +87,10 @@ func (d *Directory) Latest() *Domains { return d.latest.Load() }
 
 // Refresh makes Latest show every change that was committed before the call.
 func (d *Directory) Refresh(ctx context.Context) error {
-	select {
-	case d.reading <- struct{}{}:
-		defer func() { <-d.reading }()
-	case <-ctx.Done():
-		return link.Errorf(link.Unavailable, "", "the database did not answer in time; try again shortly")
+	if err := d.reading.Acquire(ctx); err != nil {
+		return err
 	}
+	defer d.reading.Release()
 	all, version, err := d.source.Domains(ctx, d.Latest().version)
 	if err != nil || all == nil {
 		return err

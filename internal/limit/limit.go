@@ -67,6 +67,23 @@ func (r *Rates) Take(ctx context.Context, bucket string, n, perWindow int64) (wa
 	return 0
 }
 
+// Allowance is the rate of one bucket.
+type Allowance struct {
+	Bucket    string
+	PerWindow int64
+}
+
+// TakeAll is Take for all of the allowances, or for none.
+func (r *Rates) TakeAll(ctx context.Context, n int64, allowances ...Allowance) (wait time.Duration) {
+	for i, a := range allowances {
+		if wait = r.Take(ctx, a.Bucket, n, a.PerWindow); wait > 0 {
+			r.TakeAll(ctx, -n, allowances[:i]...)
+			break
+		}
+	}
+	return wait
+}
+
 // Bucket names the count of one kind of thing that a client does.
 func (r *Rates) Bucket(kind string, client netip.Addr) string {
 	hash := sha256.Sum256(Network(client).AppendTo(r.Secret[:]))

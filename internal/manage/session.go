@@ -14,6 +14,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"hop/internal/limit"
 	"hop/internal/link"
 	"hop/internal/password"
 	"hop/internal/store"
@@ -168,11 +169,11 @@ func (s *Service) prove(ctx context.Context, email, typed string, from netip.Add
 	if email, err = parseEmail(email); err != nil {
 		return person, err
 	}
-	client, account := s.Rates.Bucket("sign-in", from), "account:"+hex.EncodeToString(hashToken(email)[:12])
-	wait := s.Rates.Take(ctx, client, 1, clientAttempts)
-	if wait == 0 {
-		wait = s.Rates.Take(ctx, account, 1, accountAttempts)
+	attempts := []limit.Allowance{
+		{Bucket: s.Rates.Bucket("sign-in", from), PerWindow: clientAttempts},
+		{Bucket: "account:" + hex.EncodeToString(hashToken(email)[:12]), PerWindow: accountAttempts},
 	}
+	wait := s.Rates.TakeAll(ctx, 1, attempts...)
 	if wait > 0 {
 		return person, tooFast(wait, "there have been too many attempts")
 	}
@@ -184,8 +185,7 @@ func (s *Service) prove(ctx context.Context, email, typed string, from netip.Add
 	if !right && err == nil {
 		return person, errWrongPassword
 	}
-	s.Rates.Take(ctx, client, -1, clientAttempts)
-	s.Rates.Take(ctx, account, -1, accountAttempts)
+	s.Rates.TakeAll(ctx, -1, attempts...)
 	return person, err
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"hop/internal/limit"
 	"hop/internal/link"
 	"hop/internal/rules"
 	"hop/internal/visitor"
@@ -140,14 +141,9 @@ func (h *Handler) unlock(v *visit) bool {
 		return false
 	}
 	ctx, all := context.Background(), "passwords:"+strconv.FormatInt(v.route.ID, 10)
-	own := h.Rates.Bucket(all, v.Address)
+	attempts := []limit.Allowance{{Bucket: h.Rates.Bucket(all, v.Address), PerWindow: clientAttempts}, {Bucket: all, PerWindow: linkAttempts}}
 	// An attempt is counted first, or many at once would all get through.
-	wait := h.Rates.Take(ctx, own, 1, clientAttempts)
-	if wait == 0 {
-		if wait = h.Rates.Take(ctx, all, 1, linkAttempts); wait > 0 {
-			h.Rates.Take(ctx, own, -1, clientAttempts)
-		}
-	}
+	wait := h.Rates.TakeAll(ctx, 1, attempts...)
 	if wait > 0 {
 		v.Response.Header.Set("Retry-After", strconv.Itoa(int(wait.Seconds())+1))
 		sendPage(v.RequestCtx, passwordForm(http.StatusTooManyRequests, "There have been too many attempts. Wait a minute."))
@@ -155,8 +151,7 @@ func (h *Handler) unlock(v *visit) bool {
 	}
 	right, err := h.Passwords.Verify(ctx, v.route.Extras.Password, string(v.PostArgs().Peek("password")))
 	if right || err != nil {
-		h.Rates.Take(ctx, own, -1, clientAttempts)
-		h.Rates.Take(ctx, all, -1, linkAttempts)
+		h.Rates.TakeAll(ctx, -1, attempts...)
 	}
 	if err != nil {
 		v.Response.Header.Set("Retry-After", "2")

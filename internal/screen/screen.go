@@ -13,6 +13,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"hop/internal/limit"
 	"hop/internal/link"
 )
 
@@ -42,7 +43,7 @@ type Screen struct {
 	allowed []string
 	feeds   []*Feed
 	// reading is held for a refresh.
-	reading chan struct{}
+	reading limit.Lock
 	// seq is that of the last ruling that has been read.
 	seq atomic.Int64
 
@@ -64,7 +65,7 @@ func newBook() book {
 
 // Open reads the rulings. If hosts are given, new targets must be within them.
 func Open(ctx context.Context, source Rulings, allowedHosts []string, feeds []*Feed) (*Screen, error) {
-	s := &Screen{source: source, feeds: feeds, reading: make(chan struct{}, 1), book: newBook()}
+	s := &Screen{source: source, feeds: feeds, reading: limit.NewLock(), book: newBook()}
 	for _, typed := range allowedHosts {
 		host, err := ParseHost(typed)
 		if err != nil {
@@ -80,12 +81,10 @@ func (s *Screen) Feeds() []*Feed { return s.feeds }
 
 // Refresh takes in every ruling that was committed before the call.
 func (s *Screen) Refresh(ctx context.Context) error {
-	select {
-	case s.reading <- struct{}{}:
-		defer func() { <-s.reading }()
-	case <-ctx.Done():
-		return link.Errorf(link.Unavailable, "", "the database did not answer in time; try again shortly")
+	if err := s.reading.Acquire(ctx); err != nil {
+		return err
 	}
+	defer s.reading.Release()
 	for {
 		rulings, latest, err := s.source.RulingsAfter(ctx, s.seq.Load())
 		if err != nil {
