@@ -49,6 +49,7 @@ func handler(service *manage.Service, config huma.Config) http.Handler {
 	a.huma.UseMiddleware(a.authenticate)
 	a.registerLinks()
 	a.registerBatch()
+	a.registerTransfer()
 	a.registerCampaigns()
 	a.registerStats()
 	a.registerTags()

@@ -76,15 +76,8 @@ func resultOf(r manage.Result) BatchResult {
 // readBatch returns the links that are well-formed, and a result for each link,
 // which is zero for those.
 func readBatch(actor manage.Actor, body []byte) (links []manage.NewLink, results []BatchResult, err error) {
-	// A cheap first pass keeps a body of millions of tiny items from being built.
-	var outline struct {
-		Links *[]struct{} `json:"links"`
-	}
-	_ = unmarshal(body, &outline) // the next pass reports what is wrong
-	if outline.Links != nil {
-		if err := manage.CheckBatch(actor, len(*outline.Links)); err != nil {
-			return nil, nil, err
-		}
+	if err := manage.CheckBatch(actor, countLinks(body, manage.MaxBatch)); err != nil {
+		return nil, nil, err
 	}
 	var whole Batch
 	if decodeStrictly(body, &whole) == nil && whole.Links != nil {
@@ -93,11 +86,12 @@ func readBatch(actor manage.Actor, body []byte) (links []manage.NewLink, results
 	var parts struct {
 		Links []json.RawMessage `json:"links"`
 	}
-	if err := decodeStrictly(body, &parts); err != nil {
+	err = decodeStrictly(body, &parts)
+	if err = cmp.Or(err, manage.CheckBatch(actor, len(parts.Links))); err != nil {
 		return nil, nil, err
 	}
 	if parts.Links == nil {
-		return nil, nil, link.Errorf(link.Invalid, "links", `the body must be like {"links": [{"url": "https://example.com/"}]}`)
+		return nil, nil, errNoLinks
 	}
 	results = make([]BatchResult, len(parts.Links))
 	for i, part := range parts.Links {
@@ -109,6 +103,21 @@ func readBatch(actor manage.Actor, body []byte) (links []manage.NewLink, results
 		}
 	}
 	return links, results, nil
+}
+
+var errNoLinks = link.Errorf(link.Invalid, "links", `the body must be like {"links": [{"url": "https://example.com/"}]}`)
+
+// countLinks keeps a body of millions of tiny items from being built. It returns
+// zero for one that cannot have very many more than limit.
+func countLinks(body []byte, limit int) int {
+	if bytes.Count(body, []byte(",")) <= 20*limit {
+		return 0
+	}
+	var outline struct {
+		Links []struct{} `json:"links"`
+	}
+	_ = unmarshal(body, &outline) // the next pass reports what is wrong
+	return len(outline.Links)
 }
 
 // faultInRules names a link's first malformed rule, which the JSON decoder does not, or returns nil.

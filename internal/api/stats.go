@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"encoding/csv"
-	"log/slog"
 	"net/http"
 	"reflect"
 	"strconv"
@@ -14,6 +13,7 @@ import (
 
 	"hop/internal/click"
 	"hop/internal/manage"
+	"hop/internal/transfer"
 )
 
 type linkStatsInput struct {
@@ -68,32 +68,19 @@ func WriteClicks(ctx context.Context, w http.ResponseWriter, service *manage.Ser
 	var out *csv.Writer
 	err := service.ExportClicks(ctx, actor, ref, q, func(clicks []click.Click) error {
 		if out == nil {
-			w.Header().Set("Content-Type", "text/csv; charset=utf-8")
-			w.Header().Set("Content-Disposition", `attachment; filename="clicks.csv"`)
+			startDownload(w, transfer.Formats["csv"].MediaType, "clicks.csv")
 			out = csv.NewWriter(w)
 			_ = out.Write([]string{"time", "bot", "country", "city", "device", "browser", "system", "referrer", "scan", "rule", "variant"})
 		}
 		for _, c := range clicks {
 			_ = out.Write([]string{ // a failure is kept for out.Error
 				c.Time.Format("2006-01-02T15:04:05.000Z07:00"), strconv.FormatBool(c.Bot),
-				c.Country, asText(c.City), c.Device, c.Browser, c.System, asText(c.Referrer),
-				strconv.FormatBool(c.Scan), asText(c.Rule), asText(c.Variant),
+				c.Country, transfer.AsText(c.City), c.Device, c.Browser, c.System, transfer.AsText(c.Referrer),
+				strconv.FormatBool(c.Scan), transfer.AsText(c.Rule), transfer.AsText(c.Variant),
 			})
 		}
 		out.Flush()
 		return out.Error()
 	})
-	if err != nil && out != nil {
-		slog.Warn("an export of clicks broke off", "error", err)
-		panic(http.ErrAbortHandler)
-	}
-	return err
-}
-
-// asText keeps a spreadsheet from reading a cell as a formula.
-func asText(cell string) string {
-	if cell != "" && strings.ContainsRune("=+-@\t\r", rune(cell[0])) {
-		return "'" + cell
-	}
-	return cell
+	return endDownload(out != nil, err)
 }

@@ -29,6 +29,8 @@ type commands struct {
 	Disable       disableCommand       `cmd:"" help:"Switch links off."`
 	Enable        enableCommand        `cmd:"" help:"Switch links on again."`
 	Rm            rmCommand            `cmd:"" help:"Delete links for good."`
+	Import        importCommand        `cmd:"" help:"Bring links in from a file or another shortener."`
+	Export        exportCommand        `cmd:"" help:"Write all links out, as JSON Lines or CSV."`
 	Stats         statsCommand         `cmd:"" help:"Show the clicks of a link, a tag, a domain or all links."`
 	Try           tryCommand           `cmd:"" help:"Say where a visitor would land, and why."`
 	QR            qrCommand            `cmd:"" help:"Draw a link's QR code."`

@@ -49,6 +49,10 @@ type request struct {
 	bulk bool
 	// slow lifts the time limit.
 	slow bool
+	// divisible marks a part of a job that is better made smaller than repeated, if the server is slow.
+	divisible bool
+	// download, if set, gets a good answer's body as it arrives.
+	download io.Writer
 }
 
 // params is a query. Empty values are left out.
@@ -97,6 +101,9 @@ func (c *client) try(ctx context.Context, r request, body []byte) (data []byte, 
 	response, err := c.http.Do(request)
 	if err == nil {
 		defer response.Body.Close()
+		if r.download != nil && response.StatusCode == http.StatusOK {
+			return nil, response.Header, c.download(r.download, response)
+		}
 		data, err = io.ReadAll(response.Body)
 	}
 	if err != nil {
@@ -115,6 +122,17 @@ func (c *client) try(ctx context.Context, r request, body []byte) (data []byte, 
 	}
 	problem.Status = response.StatusCode
 	return nil, response.Header, withField(&problem)
+}
+
+// download's error is never one that is tried again, since a part has been written.
+func (c *client) download(to io.Writer, response *http.Response) error {
+	if !strings.HasPrefix(response.Header.Get("Content-Disposition"), "attachment") {
+		return c.notHop()
+	}
+	if _, err := io.Copy(to, response.Body); err != nil {
+		return fmt.Errorf("the download broke off: %w", err)
+	}
+	return nil
 }
 
 // withField says which option is invalid, since a link can have many URLs and rules.

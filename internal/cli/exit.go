@@ -8,6 +8,8 @@ import (
 	"os"
 
 	"hop/internal/api"
+
+	"hop/internal/link"
 )
 
 // Exit statuses.
@@ -55,7 +57,7 @@ func exitStatus(err error) int {
 
 // warn writes a line to standard error.
 func warn(format string, args ...any) {
-	fmt.Fprintln(os.Stderr, "hop:", printable(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(os.Stderr, "hop:", link.Printable(fmt.Sprintf(format, args...)))
 }
 
 // each does something for every name, also after one has failed, unless the

@@ -1,19 +1,18 @@
 package cli
 
 import (
-	"bufio"
-	"errors"
 	"fmt"
 	"io"
 	"iter"
 	"net/http"
 	"strings"
-	"unicode"
 
-	encoding "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"hop/internal/api"
+	"hop/internal/transfer"
 )
 
 // maxLine is the longest line of input, in bytes of UTF-8.
@@ -23,7 +22,7 @@ const notText = "not UTF-8 text; save the file as UTF-8, or as UTF-16 with a byt
 
 // asUTF8 follows a byte order mark, and passes other input on as it is.
 func asUTF8(input io.Reader) io.Reader {
-	return transform.NewReader(input, encoding.BOMOverride(transform.Nop))
+	return transform.NewReader(input, unicode.BOMOverride(transform.Nop))
 }
 
 // line is one URL of many, and what became of it.
@@ -52,32 +51,20 @@ func asLines(urls []string) iter.Seq[line] {
 // One that cannot be read as a URL comes with its result.
 func readLines(input io.Reader) iter.Seq[line] {
 	return func(yield func(line) bool) {
-		reader := bufio.NewReader(asUTF8(input))
-		var text []byte
-		for number, previous := 1, byte(0); ; {
-			b, err := reader.ReadByte()
-			switch {
-			case err != nil && !errors.Is(err, io.EOF):
-				yield(line{Number: number, halt: err})
+		lines, number := transfer.Lines(input, encoding.Nop, maxLine), 1
+		for ; lines.Scan(); number++ {
+			if l := newLine(number, lines.Bytes()); (l.Input != "" || l.Error != nil) && !yield(l) {
 				return
-			case b == '\n' && previous == '\r':
-			case b == '\n' || b == '\r' || err != nil:
-				if l := newLine(number, text); (l.Input != "" || l.Error != nil) && !yield(l) || err != nil {
-					return
-				}
-				text, number = text[:0], number+1
-			case len(text) <= maxLine:
-				text = append(text, b)
 			}
-			previous = b
+		}
+		if err := lines.Err(); err != nil {
+			yield(line{Number: number, halt: err})
 		}
 	}
 }
 
 func newLine(number int, text []byte) line {
-	// Files that were joined have byte order marks in their middle.
-	invisible := func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' }
-	l := line{Number: number, Input: strings.TrimFunc(string(text), invisible)}
+	l := line{Number: number, Input: transfer.Trim(string(text))}
 	switch {
 	case len(text) > maxLine:
 		l.Input, l.Error = "", api.NewProblem(http.StatusBadRequest, fmt.Sprintf("this line is longer than the limit of %d bytes; give one URL a line", maxLine))

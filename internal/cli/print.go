@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 	"time"
-	"unicode"
 
 	"golang.org/x/term"
+
+	"hop/internal/link"
 )
 
 // printer writes results, for people or as JSON.
@@ -31,7 +31,7 @@ func (p printer) result(text string, value any) error {
 	if p.json {
 		return p.encode(value, "")
 	}
-	_, err := fmt.Fprintln(p.out, printable(text))
+	_, err := fmt.Fprintln(p.out, link.Printable(text))
 	return err
 }
 
@@ -57,7 +57,7 @@ func (p printer) encode(value any, indent string) error {
 	// The encoder escapes only those controls that come before the space.
 	escaped := make([]byte, 0, data.Len())
 	for _, r := range data.String() {
-		if r > '~' && steers(r) {
+		if r > '~' && link.Steers(r) {
 			escaped = fmt.Appendf(escaped, `\u%04x`, r)
 		} else {
 			escaped = append(escaped, string(r)...)
@@ -66,18 +66,6 @@ func (p printer) encode(value any, indent string) error {
 	_, err := p.out.Write(escaped)
 	return err
 }
-
-// printable keeps text from steering the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if steers(r) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
-}
-
-func steers(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
 
 // localTime is empty for nil.
 func localTime(t *time.Time, layout string) string {

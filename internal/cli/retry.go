@@ -41,7 +41,7 @@ func (c *client) send(ctx context.Context, r request) (data []byte, err error) {
 		if data, header, err = c.try(ctx, r, body); err == nil {
 			return data, nil
 		}
-		if exitStatus(err) != exitUnavailable || overAllowance(err) {
+		if exitStatus(err) != exitUnavailable || overAllowance(err) || (r.divisible && overloaded(err)) {
 			return nil, withDoubt(err, inDoubt)
 		}
 		inDoubt = inDoubt || (r.method != "" && !r.repeatable && !refused(err))
@@ -90,6 +90,11 @@ func refused(err error) bool {
 func overAllowance(err error) bool {
 	p, ok := errors.AsType[*api.Problem](err)
 	return ok && p.Status == http.StatusTooManyRequests && p.Field == "links"
+}
+
+func overloaded(err error) bool {
+	p, ok := errors.AsType[*api.Problem](err)
+	return ok && p.Status == http.StatusServiceUnavailable
 }
 
 // retryAfter reads seconds, or the date that a proxy may send instead.

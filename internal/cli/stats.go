@@ -14,6 +14,8 @@ import (
 
 	"hop/internal/click"
 	"hop/internal/manage"
+
+	"hop/internal/link"
 )
 
 type statsCommand struct {
@@ -83,7 +85,7 @@ func printStats(out io.Writer, s manage.Overview) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	printList := func(title string, shares []click.Share) {
 		for _, share := range shares {
-			fmt.Fprintf(table, "%s\t%*s  %s\n", title, width, humanize.Comma(share.Clicks), printable(share.Name))
+			fmt.Fprintf(table, "%s\t%*s  %s\n", title, width, humanize.Comma(share.Clicks), link.Printable(share.Name))
 			title = ""
 		}
 	}
@@ -143,5 +145,5 @@ func printChart(out io.Writer, s click.Stats) {
 		unit = fmt.Sprintf("%d %ss", perColumn, s.Interval)
 	}
 	fmt.Fprintf(out, "%s └%s\n%s  %s to %s (%s), by %s\n\n", margin, strings.Repeat("─", width*len(columns)), margin,
-		s.Series[0].Time.Format(layout), s.Series[len(s.Series)-1].Time.Format(layout), printable(s.TZ), printable(unit))
+		s.Series[0].Time.Format(layout), s.Series[len(s.Series)-1].Time.Format(layout), link.Printable(s.TZ), link.Printable(unit))
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/rivo/uniseg"
+
+	"hop/internal/link"
 )
 
 const (
@@ -60,7 +62,7 @@ func (t table[Item]) on(p printer) func([]Item) error {
 func (t table[Item]) row(item Item) []string {
 	cells := t.cells(item)
 	for i, cell := range cells {
-		cells[i] = cmp.Or(printable(cell), "-")
+		cells[i] = cmp.Or(link.Printable(cell), "-")
 	}
 	return cells
 }

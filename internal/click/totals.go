@@ -75,6 +75,20 @@ func (l *Ledger) Totals(ctx context.Context, refs ...LinkRef) (totals []int64, e
 	return totals, err
 }
 
+// Carry adds to the links' totals the clicks that they were imported with, unless that has been done.
+func (l *Ledger) Carry(ctx context.Context, links []*link.Link) error {
+	if len(links) == 0 {
+		return nil
+	}
+	totals := make([]store.Total, len(links))
+	for i, carrier := range links {
+		totals[i] = store.Total{Subject: RefOf(&carrier.Route).subject(), Workspace: carrier.Workspace, Clicks: carrier.CarriedClicks}
+	}
+	// A fold takes its rows in this order too.
+	slices.SortFunc(totals, func(a, b store.Total) int { return cmp.Compare(a.ID, b.ID) })
+	return l.Store.WriteClicks(ctx, l.Region, func(tx store.Clicks) error { return tx.CarryTotals(ctx, totals) })
+}
+
 // Rank is a place in the order of the most clicked links.
 type Rank struct {
 	Clicks int64

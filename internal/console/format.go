@@ -31,14 +31,7 @@ var functions = template.FuncMap{
 }
 
 // readable shows a URL as a browser's address bar would, without what could reorder or hide text.
-func readable(target string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, search.Readable(target))
-}
+func readable(target string) string { return link.Printable(search.Readable(target)) }
 
 // bare is readable without the usual scheme.
 func bare(target string) string {

@@ -68,7 +68,11 @@ func (b Base) NameIn(t Target) (name string, ok bool) {
 	if !b.Holds(t) {
 		return "", false
 	}
-	asked := TrimPasted(AppendUnescaped(nil, b.Local([]byte(t.Path))))
+	whole := bytes.TrimRight(AppendUnescaped(nil, b.Local([]byte(t.Path))), "/")
+	asked := TrimPasted(whole)
+	if len(asked) == 0 {
+		asked = whole // which an imported code can be
+	}
 	return string(asked), Possible(asked)
 }
 

@@ -67,6 +67,8 @@ type Link struct {
 	Tags      []string
 	CreatedAt Time
 	UpdatedAt Time
+	// CarriedClicks is the total that the link was imported with.
+	CarriedClicks int64
 }
 
 // WantsTitle reports whether the link's page may be fetched for its title. That

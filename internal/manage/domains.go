@@ -73,7 +73,7 @@ func (s *Service) AddDomain(ctx context.Context, actor Actor, request NewDomain)
 	if err := actor.Need(Installation); err != nil {
 		return nil, err
 	}
-	base, err := parseBase("host", request.Host)
+	base, err := ParseBase("host", request.Host)
 	if err != nil {
 		return nil, err
 	}
@@ -165,7 +165,7 @@ func (s *Service) changeDomain(ctx context.Context, actor Actor, host string, p 
 func (s *Service) parseDomainPatch(ctx context.Context, host string, p DomainPatch) (apply func(*link.Domain), err error) {
 	var want link.Domain
 	if want.Base = s.baseOf(host); p.BaseURL.Set {
-		if want.Base, err = parseBase("baseUrl", p.BaseURL.Value); err == nil && want.Host != host {
+		if want.Base, err = ParseBase("baseUrl", p.BaseURL.Value); err == nil && want.Host != host {
 			err = link.Errorf(link.Invalid, "baseUrl", "a domain's host never changes; add %s as another domain", want.Host)
 		}
 	}

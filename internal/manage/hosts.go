@@ -7,7 +7,8 @@ import (
 	"hop/internal/link"
 )
 
-func parseBase(field, raw string) (link.Base, error) {
+// ParseBase reads a host, which gets https://, or a whole base URL.
+func ParseBase(field, raw string) (link.Base, error) {
 	if !strings.Contains(raw, "://") {
 		raw = "https://" + strings.TrimSpace(raw)
 	}
@@ -20,14 +21,17 @@ func parseBase(field, raw string) (link.Base, error) {
 
 // hostOf returns a host as domains have it, or else something that none has.
 func hostOf(typed string) string {
-	if base, err := parseBase("", typed); err == nil {
+	if base, err := ParseBase("", typed); err == nil {
 		return base.Host
 	}
 	return "?"
 }
 
+// NoSuchDomain is what an error says of a host that has not been added.
+const NoSuchDomain = "is not a short domain here"
+
 func noDomain(kind link.Kind, host string) error {
-	return link.Errorf(kind, "domain", "%.200q is not a short domain here; list the domains, or leave it out to use the default one", host)
+	return link.Errorf(kind, "domain", "%.200q %s; list the domains, or leave it out to use the default one", host, NoSuchDomain)
 }
 
 // knownDomain returns the domain with a host, removed or not, or the default one

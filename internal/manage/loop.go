@@ -1,6 +1,7 @@
 package manage
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"net/url"
@@ -22,8 +23,8 @@ type loopGuard struct {
 	*Service
 	held    bool
 	lookups int
-	// passed has the aliases that lead to short links and are about to be written.
-	passed map[link.Key]*link.Link
+	// passed has the links that lead to short links and are about to be written.
+	passed map[link.Key][]*link.Link
 }
 
 func (g *loopGuard) release() {
@@ -40,7 +41,7 @@ func (g *loopGuard) check(ctx context.Context, l *link.Link, targets []link.Targ
 	if !g.held {
 		select {
 		case g.chains <- struct{}{}:
-			g.held, g.passed = true, map[link.Key]*link.Link{}
+			g.held, g.passed = true, map[link.Key][]*link.Link{}
 		case <-ctx.Done():
 			return link.Errorf(link.Unavailable, "", "too many links to other short links are being written; try again shortly")
 		}
@@ -53,9 +54,7 @@ func (g *loopGuard) check(ctx context.Context, l *link.Link, targets []link.Targ
 			return err
 		}
 	}
-	if l.Alias && g.passed[l.Key()] == nil {
-		g.passed[l.Key()] = l
-	}
+	g.passed[l.Key()] = append(g.passed[l.Key()], l)
 	return nil
 }
 
@@ -102,21 +101,29 @@ func (g *loopGuard) reached(ctx context.Context, l *link.Link, target link.Targe
 	if !own {
 		return nil, "", nil
 	}
-	for _, name := range slices.AppendSeq([]string{whole}, link.Parents(whole)) {
+	// An imported code can end in what is otherwise trimmed.
+	names := slices.Compact([]string{string(bytes.TrimRight(link.AppendUnescaped(nil, domain.Local([]byte(target.Path))), "/")), whole})
+	for i, name := range slices.AppendSeq(names, link.Parents(whole)) {
+		if !link.Possible([]byte(name)) {
+			continue
+		}
 		g.lookups++
 		next, err := g.Store.Link(ctx, domain.ID, name)
 		if err != nil {
 			return nil, "", err
 		}
 		key := link.KeyOf(domain.ID, name)
-		if next == nil {
-			// The name may be about to be created.
-			next = g.passed[key]
+		answers := func(l *link.Link) bool { return l.Alias || l.Name == name }
+		// The name may be about to be created.
+		if i := slices.IndexFunc(g.passed[key], answers); next == nil && i >= 0 {
+			next = g.passed[key][i]
 		}
-		if (next != nil && next.ID == l.ID) || (next == nil && key == l.Key() && (l.Alias || l.Name == name)) {
+		if (next != nil && next.ID == l.ID) || (next == nil && key == l.Key() && answers(l)) {
 			next = l
 		}
-		if next != nil && (name == whole || next.Has().ForwardPath) {
+		if next != nil && i < len(names) {
+			return next, "", nil
+		} else if next != nil && next.Has().ForwardPath {
 			return next, (&url.URL{Path: whole[len(name):]}).EscapedPath(), nil
 		}
 	}

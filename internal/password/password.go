@@ -90,6 +90,15 @@ func (h *Hasher) Hash(ctx context.Context, password, seed string) (string, error
 	return fmt.Sprintf(format, memoryKiB, passes, salt, h.derive(password, salt, memoryKiB, passes)), nil
 }
 
+// IsHash reports whether a text is a hash that costs no more to check than those of Hash.
+func IsHash(text string) bool {
+	var memory, rounds uint32
+	var salt, key []byte
+	_, err := fmt.Sscanf(text, format, &memory, &rounds, &salt, &key)
+	return err == nil && text == fmt.Sprintf(format, memory, rounds, salt, key) &&
+		memory <= memoryKiB && rounds > 0 && rounds <= passes && len(salt) <= sha256.Size && len(key) == sha256.Size
+}
+
 // Nobody is a hash that no password fits, for taking as long over an unknown account.
 var Nobody = fmt.Sprintf(format, memoryKiB, passes, "nobody", "nobody")
 

@@ -85,6 +85,10 @@ func (h *Handler) answer(ctx *fasthttp.RequestCtx, domain *link.Domain, path []b
 	}
 	name := link.TrimPasted(asked)
 	v := visit{RequestCtx: ctx, Visit: h.Visitors.Read(ctx), domain: domain, now: now}
+	if whole := bytes.TrimRight(asked, "/"); len(whole) > len(name) && h.findWhole(&v, whole) {
+		h.serve(&v)
+		return
+	}
 	switch err := h.find(&v, name, path); {
 	case err == nil && v.route != nil:
 		v.preview = len(v.rest) == 0 && len(asked) > len(name) && asked[len(name)] == '+'
@@ -98,6 +102,15 @@ func (h *Handler) answer(ctx *fasthttp.RequestCtx, domain *link.Domain, path []b
 	default:
 		sendUnavailable(ctx)
 	}
+}
+
+// findWhole looks for an imported code that ends in what is otherwise trimmed. A
+// failure is left to the lookup of the trimmed name, and a guesser gets only what is in memory.
+func (h *Handler) findWhole(v *visit, whole []byte) bool {
+	if !h.Scanners.scanning(h.Scanners.suspect(v.Address), v.now) || h.Resolver.Cached(v.domain.ID, whole) {
+		v.route, _ = h.Resolver.Resolve(v.domain.ID, whole, v.now)
+	}
+	return v.route != nil
 }
 
 var errScanning = errors.New("the client has used up its lookups")

@@ -21,11 +21,14 @@ type Creation struct {
 	// Recode supplies another code for a link whose generated one is taken. It
 	// runs inside the transaction and must not wait for the database.
 	Recode func() (string, error)
+	// RowKeys is set for an import, whose links are never recoded. A link with a
+	// key is not stored if that key has made one before.
+	RowKeys []string
 	// Once, if set, makes the request safe to repeat.
 	Once *Once
 
 	// Results has, for each link, the link itself if it was stored, its twin, or
-	// nil if its alias is taken or fenced, or Repeat is set.
+	// nil if its name is taken or fenced, or Repeat is set.
 	Results []*link.Link
 	// Repeat is set, and nothing is stored, if Once's key has a Receipt already.
 	Repeat bool
@@ -68,7 +71,13 @@ func (t *tx) create(ctx context.Context, creations []*Creation) error {
 	}
 	err = t.lock(ctx, locksFor(fresh, reusing))
 	if err == nil {
+		fresh, err = t.claimRows(ctx, fresh)
+	}
+	if err == nil {
 		err = t.store(ctx, fresh)
+	}
+	if err == nil {
+		err = t.releaseRows(ctx, fresh)
 	}
 	if err == nil && len(reusing) > 0 {
 		err = t.reuse(ctx, reusing)
@@ -92,7 +101,7 @@ func (t *tx) store(ctx context.Context, pending []pendingLink) error {
 		}
 		pending = nil
 		for _, p := range refused {
-			if l := p.link(); !l.Alias {
+			if l := p.link(); !l.Alias && p.of.RowKeys == nil {
 				// A failure must leave the name as it is: the job may be run again.
 				code, err := p.of.Recode()
 				if err != nil {
@@ -114,15 +123,16 @@ const nameIsFree = `NOT EXISTS (SELECT 1 FROM links WHERE fold = $1 AND domain_i
 
 const (
 	insertColumns = `fold, domain_id, exact, alias, id, workspace_id, version, target, status,
-		starts_at, expires_at, disabled, deleted, title, tags, created_at, updated_at, created_by, seq, max_clicks, extras`
-	insertValues = `$4, $5, $6, 1, $7, $8, $9, $10, $11, FALSE, $12, $13, $14, $14, $15, $16, $17, $18`
+		starts_at, expires_at, disabled, deleted, title, tags, created_at, updated_at, created_by, seq, max_clicks, extras,
+		spent_clicks, carried_clicks`
+	insertValues = `$4, $5, $6, 1, $7, $8, $9, $10, $11, $19, $12, $13, $14, $20, $15, $16, $17, $18, $21, $22`
 
 	// SQLite would copy the row of an INSERT ... SELECT to a temporary table. Its
 	// schema skips a row whose fold is NULL.
 	sqliteInsert = `INSERT INTO links (` + insertColumns + `)
 		VALUES (CASE WHEN ` + nameIsFree + ` THEN $1 END, $2, $3, ` + insertValues + `)`
 	postgresInsert = `INSERT INTO links (` + insertColumns + `, terms)
-		SELECT $1::text, $2::bigint, $3::text, ` + insertValues + `, $19::text::tsvector WHERE ` + nameIsFree + `
+		SELECT $1::text, $2::bigint, $3::text, ` + insertValues + `, $23::text::tsvector WHERE ` + nameIsFree + `
 		ON CONFLICT (fold, domain_id, exact) DO NOTHING`
 )
 
@@ -145,7 +155,7 @@ func (t *tx) insertLinks(ctx context.Context, links []pendingLink) (refused []pe
 		return t.withTerms(args{
 			p.key.Fold, l.Domain, exact, alias, l.ID, l.Workspace, l.Target, int64(l.Status), int64(l.StartsAt),
 			int64(l.ExpiresAt), l.Disabled, l.Title, strings.Join(l.Tags, "\n"), int64(l.CreatedAt), l.CreatedBy, l.Seq(),
-			l.MaxClicks, l.Extras.String(),
+			l.MaxClicks, l.Extras.String(), l.Deleted, int64(l.UpdatedAt), l.SpentClicks, l.CarriedClicks,
 		}, l)
 	}))
 	if err != nil {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"hop/internal/link"
@@ -59,7 +60,8 @@ func (t *tx) checkFence(ctx context.Context, r Revision) error {
 // withinFences returns those of some new links that no fence keeps out.
 func (t *tx) withinFences(ctx context.Context, links []pendingLink) (within []pendingLink, err error) {
 	// earlier has the links that have been let in, and that the database does not show yet.
-	earlier, within := map[link.Key][]*link.Link{}, links[:0]
+	earlier, within := map[link.Key][]*link.Link{}, make([]pendingLink, 0, len(links))
+	mixed := slices.ContainsFunc(links, func(p pendingLink) bool { return p.link().Workspace != links[0].link().Workspace })
 	for _, p := range links {
 		if l := p.link(); nests(l) {
 			fenced, err := t.fenced(ctx, l)
@@ -73,7 +75,9 @@ func (t *tx) withinFences(ctx context.Context, links []pendingLink) (within []pe
 			if fenced {
 				continue
 			}
-			earlier[top] = append(earlier[top], l)
+			if mixed {
+				earlier[top] = append(earlier[top], l)
+			}
 		}
 		within = append(within, p)
 	}

@@ -29,6 +29,8 @@ var stateConditions = map[link.State]string{
 	link.Disabled:  ` AND disabled`,
 }
 
+const taggedLinks = `link_tags CROSS JOIN links WHERE fold = link_fold AND domain_id = link_domain AND id = link_id`
+
 // way is a way to links that may match, newest first.
 type way struct {
 	// from ends within its WHERE clause, whose values start at $3.
@@ -44,6 +46,8 @@ type finder struct {
 	before int64
 	limit  int
 	found  []*link.Link
+	terms  []string
+	prefix string
 	// withPrefix counts the links read that have the query's open-ended word.
 	withPrefix int
 }
@@ -59,6 +63,7 @@ func (s *Store) Newest(ctx context.Context, filter search.Filter, before int64, 
 			}
 		}
 		f := &finder{Filter: filter, session: c, before: cmp.Or(before, math.MaxInt64), limit: limit}
+		f.terms, f.prefix = f.Terms()
 		err := f.find(ctx, s.index)
 		links = f.found
 		return err
@@ -72,28 +77,24 @@ func (f *finder) find(ctx context.Context, index *termIndex) error {
 	case !f.Narrow():
 		return f.finish(ctx, all, f.limit)
 	case f.Domain == 0 && f.Query.Empty() && (f.State == "" || f.State == link.Active):
-		return f.finish(ctx, way{
-			`link_tags CROSS JOIN links WHERE fold = link_fold AND domain_id = link_domain AND id = link_id AND tag_workspace = $3 AND tag = $4`,
-			`link_seq`, args{f.Workspace, f.Tag},
-		}, f.limit)
+		return f.finish(ctx, way{taggedLinks + ` AND tag_workspace = $3 AND tag = $4`, `link_seq`, args{f.Workspace, f.Tag}}, f.limit)
 	}
 	more, err := f.read(ctx, all, window)
 	for read := window; more && index.inRow && len(f.found)*sparse >= read; read *= 2 {
 		more, err = f.read(ctx, all, read)
 	}
-	terms, prefix := f.Terms()
 	byTerms := func(prefix string) way {
-		return way{strings.Replace(index.from, "$1", "$3", 1), index.seq, args{index.match(terms, prefix)}}
+		return way{strings.Replace(index.from, "$1", "$3", 1), index.seq, args{index.match(f.terms, prefix)}}
 	}
 	// An index has to collect every link with a prefix before it can name one. For
 	// a common prefix it is cheaper to check what the other terms propose.
-	if more && len(terms) > 1 && f.withPrefix > window/50 {
+	if more && len(f.terms) > 1 && f.withPrefix > window/50 {
 		more, err = f.read(ctx, byTerms(""), 4*max(window, f.limit))
 	}
 	if !more {
 		return err
 	}
-	return f.finish(ctx, byTerms(prefix), 2*max(window, f.limit))
+	return f.finish(ctx, byTerms(f.prefix), 2*max(window, f.limit))
 }
 
 // finish reads ever more rows, until the page is full or there are no more.
@@ -114,7 +115,6 @@ func (f *finder) read(ctx context.Context, w way, rows int) (more bool, err erro
 		state = strings.ReplaceAll(state, "$now", fmt.Sprint("$", len(values)))
 	}
 	query := fmt.Sprintf(`SELECT %s FROM %s AND %s < $1%s ORDER BY %[3]s DESC LIMIT $2`, linkColumns, w.from, w.seq, state)
-	_, prefix := f.Terms()
 	err = f.session.queryEach(ctx, query, []args{values}, func(_ int, r row) error {
 		l, err := scanLink(r)
 		if err != nil {
@@ -125,7 +125,7 @@ func (f *finder) read(ctx context.Context, w way, rows int) (more bool, err erro
 				return errFull
 			}
 		}
-		if prefix != "" && f.withPrefix <= window/50 && f.HasPrefix(l) {
+		if f.prefix != "" && f.withPrefix <= window/50 && f.HasPrefix(l) {
 			f.withPrefix++
 		}
 		return ctx.Err()

@@ -18,7 +18,7 @@ const (
 		status * 8 + CAST(exact = '' AS INTEGER) * 4 + CAST(disabled AS INTEGER) * 2 + CAST(deleted AS INTEGER),
 		CASE WHEN starts_at = 0 AND expires_at = 0 AND max_clicks = 0 AND spent_clicks = 0 AND extras = '' THEN NULL
 			ELSE starts_at || ' ' || expires_at || ' ' || max_clicks || ' ' || spent_clicks || ' ' || extras END`
-	linkColumns = routeColumns + `, domain_id, title, tags, created_at, updated_at`
+	linkColumns = routeColumns + `, domain_id, title, tags, created_at, updated_at, carried_clicks`
 	byKey       = ` FROM links WHERE fold = $1 AND domain_id = $2`
 )
 
@@ -77,7 +77,7 @@ func routes(ctx context.Context, c session, keys []link.Key) ([][]link.Route, er
 func scanLink(r row) (*link.Link, error) {
 	l := &link.Link{}
 	var tags string
-	err := scanRoute(r, &l.Route, &l.Domain, &l.Title, &tags, (*int64)(&l.CreatedAt), (*int64)(&l.UpdatedAt))
+	err := scanRoute(r, &l.Route, &l.Domain, &l.Title, &tags, (*int64)(&l.CreatedAt), (*int64)(&l.UpdatedAt), &l.CarriedClicks)
 	if tags != "" {
 		l.Tags = strings.Split(tags, "\n")
 	}
@@ -148,7 +148,7 @@ func (s *Store) LinksOf(ctx context.Context, subjects []Subject) ([]*link.Link, 
 		listsOf(subjects, func(s Subject) args { return args{s.Name, s.ID} })...)
 	found := make([]*link.Link, len(subjects))
 	for i, links := range candidates {
-		found[i] = append(links, nil)[0]
+		found[i] = first(links)
 	}
 	return found, err
 }

@@ -65,9 +65,7 @@ func OpenPostgres(ctx context.Context, url string) (*Store, error) {
 	s.visitors, s.readers, s.finders = pool(lookupConnections, "3s"), pool(readConnections, "3s"), pool(findConnections, "10s")
 	s.clickWriter, s.clickReaders, s.feed = pool(2, "10s"), pool(readConnections, "10s"), pool(1, "3s")
 	s.release = s.feed.close
-	s.writer = newWriter(pool(writeConnections, "3s"), 0, s.announce)
-	s.writer.shared = true
-	s.writer.start(createWorkers)
+	s.startWriter(pool(writeConnections, "3s"), createWorkers)
 	return s, nil
 }
 

@@ -116,9 +116,18 @@ type Total struct {
 
 // AddTotals adds to the links' totals.
 func (c Clicks) AddTotals(ctx context.Context, totals []Total) error {
-	_, err := c.session.execEach(ctx, `
-		INSERT INTO click_totals (subject, name, region, clicks, workspace_id) VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (subject, name, region) DO UPDATE SET clicks = click_totals.clicks + excluded.clicks`,
+	return c.addTotals(ctx, totals, `FALSE) `+addToTotal)
+}
+
+// CarryTotals is AddTotals, but only once for each link.
+func (c Clicks) CarryTotals(ctx context.Context, totals []Total) error {
+	return c.addTotals(ctx, totals, `TRUE) `+addToTotal+`, carried = TRUE WHERE NOT click_totals.carried`)
+}
+
+const addToTotal = `ON CONFLICT (subject, name, region) DO UPDATE SET clicks = click_totals.clicks + excluded.clicks`
+
+func (c Clicks) addTotals(ctx context.Context, totals []Total, rest string) error {
+	_, err := c.session.execEach(ctx, `INSERT INTO click_totals (subject, name, region, clicks, workspace_id, carried) VALUES ($1, $2, $3, $4, $5, `+rest,
 		listsOf(totals, func(t Total) args { return args{t.ID, t.Name, c.region, t.Clicks, t.Workspace} }))
 	return err
 }

@@ -38,7 +38,7 @@ func OpenSQLite(ctx context.Context, dir string) (*Store, error) {
 		clickWriter:  newSQLitePool(clicks, 1, clickWriter),
 		clickReaders: newSQLitePool(clicks, 2*readers, clickReader),
 	}
-	s.writer = newWriter(newSQLitePool(path, 1, linkWriter), 1, s.announce)
+	s.startWriter(newSQLitePool(path, 1, linkWriter), 1)
 	return s, nil
 }
 

@@ -94,8 +94,9 @@ func (e countingEngine) use(ctx context.Context, access access, fn func(session)
 
 func holdWrites(s *Store) *heldWriter {
 	w := &heldWriter{}
-	w.writer = newWriter(countingEngine{s.writer.pool, &w.transactions}, 0, s.announce)
-	w.shared = s.shared
+	held := &Store{shared: s.shared, index: s.index, onChange: s.announce}
+	held.startWriter(countingEngine{s.writer.pool, &w.transactions}, 0)
+	w.writer = held.writer
 	return w
 }
 

@@ -61,21 +61,17 @@ type writer struct {
 	// shared is set if other nodes write too. They learn of changes from the
 	// feed, and only creations are grouped: those take their locks in one order.
 	shared bool
+	index  *termIndex
 	followUps
 
 	mu     sync.RWMutex // held to send on queue, and to close it
 	closed bool
 }
 
-func newWriter(pool engine, workers int, announce func([]link.Change)) *writer {
-	w := &writer{pool: pool, announce: announce, queue: make(chan *job, queueLength)}
-	w.start(workers)
-	return w
-}
-
-func (w *writer) start(workers int) {
+func (s *Store) startWriter(pool engine, workers int) {
+	s.writer = &writer{pool: pool, announce: s.announce, queue: make(chan *job, queueLength), shared: s.shared, index: s.index}
 	for range workers {
-		w.running.Go(w.work)
+		s.writer.running.Go(s.writer.work)
 	}
 }
 
@@ -157,10 +153,7 @@ func (w *writer) commit(group []*job) {
 	latest := slices.MaxFunc(group, func(a, b *job) int { return a.deadline.Compare(b.deadline) })
 	ctx, cancel := context.WithDeadline(context.Background(), latest.deadline)
 	defer cancel()
-	t := tx{shared: w.shared, index: sqliteIndex, followUps: w.followUps}
-	if w.shared {
-		t.index = postgresIndex
-	}
+	t := tx{shared: w.shared, index: w.index, followUps: w.followUps}
 	var jobErr error
 	err := w.pool.use(ctx, atomic, func(s session) error {
 		t.session = s

@@ -34,6 +34,8 @@ CREATE TABLE click_totals (
     region  BIGINT NOT NULL,
     clicks  BIGINT NOT NULL,
     workspace_id BIGINT NOT NULL,
+    -- Whether clicks includes those that the link was imported with.
+    carried BOOLEAN NOT NULL DEFAULT FALSE,
     PRIMARY KEY (subject, name, region)
 ) {{.Clustered}};
 

@@ -104,8 +104,8 @@ INSERT INTO domains VALUES (1, '', '', '', '', 0, '', '', FALSE);
 -- A row is never removed: a deleted link stays as a tombstone that holds its
 -- name. Every unique index holds fold, so that it can be the shard column.
 CREATE TABLE links (
-    -- The order of creation: link.Link.Seq.
-    seq          {{if .Postgres}}BIGINT NOT NULL{{else}}INTEGER PRIMARY KEY{{end}},
+    -- The order of creation: link.Link.Seq. Only imported links can meet in it.
+    seq          {{if .Postgres}}BIGINT NOT NULL{{else}}INTEGER PRIMARY KEY ON CONFLICT IGNORE{{end}},
     id           BIGINT NOT NULL,
     fold         {{.Name}} NOT NULL {{if not .Postgres}}ON CONFLICT IGNORE{{end}},
     domain_id    BIGINT NOT NULL,
@@ -120,7 +120,9 @@ CREATE TABLE links (
     starts_at    BIGINT NOT NULL,
     expires_at   BIGINT NOT NULL,
     max_clicks   BIGINT NOT NULL,
-    spent_clicks BIGINT NOT NULL DEFAULT 0,
+    spent_clicks BIGINT NOT NULL,
+    -- The total that it was imported with. The click tables have a copy.
+    carried_clicks BIGINT NOT NULL,
     -- link.Extras as JSON, or ''.
     extras       TEXT NOT NULL,
     disabled     BOOLEAN NOT NULL,
@@ -151,6 +153,7 @@ CREATE INDEX links_that_expire ON links (workspace_id, seq, expires_at) WHERE NO
 CREATE INDEX links_that_start ON links (workspace_id, seq, starts_at) WHERE NOT deleted AND NOT disabled AND starts_at > 0;
 CREATE INDEX links_with_limits ON links (workspace_id, seq) WHERE NOT deleted AND NOT disabled AND max_clicks > 0;
 CREATE INDEX links_disabled ON links (workspace_id, seq) WHERE NOT deleted AND disabled;
+CREATE INDEX links_deleted ON links (workspace_id, seq) WHERE deleted;
 
 -- Package search makes the terms. They serve searches, with their filters, and reuse.
 {{- if .Postgres}}
@@ -160,6 +163,15 @@ CREATE INDEX links_by_terms ON links USING GIN (terms) WITH (gin_pending_list_li
 CREATE VIRTUAL TABLE link_terms USING fts5(terms, content = '', detail = none, columnsize = 0, tokenize = "ascii tokenchars '_'");
 INSERT INTO link_terms (link_terms, rank) VALUES ('automerge', 16), ('crisismerge', 32);
 {{- end}}
+
+-- The link that each imported row without a name has got.
+CREATE TABLE imported_rows (
+    workspace_id BIGINT NOT NULL,
+    key          {{.Name}} NOT NULL,
+    domain_id    BIGINT NOT NULL,
+    name         TEXT NOT NULL,
+    PRIMARY KEY (workspace_id, key)
+) {{.Clustered}};
 
 -- One row for each edit.
 CREATE TABLE link_history (

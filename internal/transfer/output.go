@@ -1,0 +1,77 @@
+package transfer
+
+import (
+	"encoding/csv"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding"
+)
+
+const byteOrderMark = "\ufeff"
+
+// Output writes a table back, in UTF-8, with a column of short URLs.
+type Output struct {
+	table  *table
+	out    *csv.Writer
+	column int
+	// added is set unless the table has such a column already.
+	added bool
+}
+
+// NewOutput returns an Output that takes each of the file's rows, in order.
+func (f *File) NewOutput(w io.Writer) (*Output, error) {
+	t := f.table
+	if t == nil {
+		return nil, errors.New("--output is for a table or a list of URLs, and this is JSON Lines")
+	}
+	o := &Output{table: t, out: csv.NewWriter(w), column: slices.IndexFunc(t.header, func(heading string) bool { return normal(heading) == "shorturl" })}
+	if o.added = o.column < 0; o.added {
+		o.column = len(t.header)
+	}
+	if t.delimiter != "" {
+		o.out.Comma = rune(t.delimiter[0])
+	}
+	// Without its mark a spreadsheet would take the file for the encoding that it had.
+	var first [1]byte
+	if _, _ = f.data.ReadAt(first[:], 0); f.encoding != encoding.Nop || strings.IndexByte("\xef\xfe\xff", first[0]) >= 0 {
+		if _, err := io.WriteString(w, byteOrderMark); err != nil {
+			return nil, err
+		}
+	}
+	if t.headerLine == 0 {
+		return o, o.Write(Row{cells: t.header})
+	}
+	return o, nil
+}
+
+// Write adds a row. One that was refused gets no short URL.
+func (o *Output) Write(row Row) error {
+	cells := slices.Clone(row.cells)
+	for i, cell := range cells {
+		// Numbers, and telephone numbers, run nothing.
+		if text := Trim(cell); fromText(text) == text && isFormula(text) && strings.Trim(text[1:], "0123456789 .,()-") != "" {
+			cells[i] = AsText(text)
+		}
+	}
+	for len(cells) < len(o.table.header) {
+		cells = append(cells, "")
+	}
+	if o.added {
+		cells = slices.Insert(cells, o.column, "")
+	}
+	if row.Line == o.table.headerLine && o.added {
+		cells[o.column] = "Short URL"
+	} else if shortURL := row.ShortURL(); shortURL != "" {
+		cells[o.column] = shortURL
+	}
+	return o.out.Write(cells)
+}
+
+// Flush comes after the last row.
+func (o *Output) Flush() error {
+	o.out.Flush()
+	return o.out.Error()
+}
