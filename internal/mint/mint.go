@@ -6,7 +6,6 @@ package mint
 
 import (
 	"context"
-	"fmt"
 	"sync"
 
 	"hop/internal/link"
@@ -43,14 +42,14 @@ type Minter struct {
 // New returns a Minter of codes with at least the given length.
 func New(lease Leaser, key Key, region, length int) *Minter {
 	m := &Minter{lease: lease, key: key, region: region}
-	m.ids = newSequence(lease, fmt.Sprintf("id/%d", region), idBlock)
+	m.ids = newSequence(lease, idCounter(region), idBlock)
 	m.useLength(length)
 	return m
 }
 
 func (m *Minter) useLength(length int) {
 	m.codes = newPermutation(m.key, length)
-	m.numbers = newSequence(m.lease, fmt.Sprintf("code/%d/%d", m.region, length), codeBlock)
+	m.numbers = newSequence(m.lease, codeCounter(m.region, length), codeBlock)
 }
 
 // ID returns an id that no region has handed out before.
