@@ -1,5 +1,5 @@
-// Package cli is the command line. `hop serve` runs the server, and the other
-// commands are clients of its HTTP API.
+// Package cli is the command line. `hop serve` runs the server; backup, restore
+// and move work on its data; and the other commands are clients of its HTTP API.
 package cli
 
 import (
@@ -44,6 +44,9 @@ type commands struct {
 	Verdict       verdictCommands      `cmd:"" help:"Allow, warn of or block targets."`
 	Report        reportCommands       `cmd:"" help:"Review visitors' reports of abuse."`
 	Suspension    suspensionCommands   `cmd:"" help:"Take down all that a key or a workspace has made."`
+	Backup        backupCommand        `cmd:"" help:"Write a verified copy of a SQLite installation to a file."`
+	Restore       restoreCommand       `cmd:"" help:"Bring a backup back, or make a restored PostgreSQL database safe to use."`
+	Move          moveCommand          `cmd:"" help:"Move a SQLite installation to PostgreSQL."`
 	Completion    completionCommand    `cmd:"" help:"Print the completion script for bash, zsh or fish."`
 	Complete      completeCommand      `cmd:"" name:"__complete" hidden:""`
 	Version       versionCommand       `cmd:"" help:"Print hop's version."`

@@ -14,7 +14,7 @@ func (n *node) openValkey(context.Context) (err error) {
 	if n.settings.Valkey == "" {
 		return nil
 	}
-	if n.valkey, err = valkey.Open(n.settings.Valkey, hex.EncodeToString(n.secret[:4])); err != nil {
+	if n.valkey, err = valkey.Open(n.settings.Valkey, hex.EncodeToString(n.secret[:4]), hex.EncodeToString(n.epoch[:8])); err != nil {
 		return fmt.Errorf("--valkey: %w", err)
 	}
 	n.atStop(n.valkey.Close)

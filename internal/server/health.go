@@ -2,6 +2,7 @@ package server
 
 import (
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -42,6 +43,13 @@ func (n *node) components() (all []manage.Component) {
 	}
 	if n.valkey != nil {
 		add("Valkey", n.valkey.Up(), "%s", map[bool]string{true: "In use.", false: "It does not answer, and hop runs without it."}[n.valkey.Up()])
+	}
+	if n.settings.BackupDir != "" {
+		if last := sum("hop_backup_age_seconds"); math.IsInf(last, 1) {
+			add("Backups", false, "There is none yet.")
+		} else {
+			add("Backups", age(last) < 2*time.Duration(n.settings.BackupInterval), "The last began %v ago.", age(last).Round(time.Second))
+		}
 	}
 	for _, m := range read["hop_screening_lag_seconds"] {
 		waited := m.GetGauge().GetValue()

@@ -37,7 +37,9 @@ type node struct {
 	domains  *directory.Directory
 	screen   *screen.Screen
 	// secret is the same on every node of an installation.
-	secret   [16]byte
+	secret [16]byte
+	// epoch is the same on every node of a cluster, until a restore.
+	epoch    [16]byte
 	visitors *visitor.Reader
 	atlas    visitor.Atlas
 	resolver *redirect.Resolver
@@ -45,6 +47,8 @@ type node struct {
 	recorder *click.Recorder
 	service  *manage.Service
 
+	// failed takes the reason why the node cannot go on.
+	failed chan error
 	// stopping is set once the node has been asked to stop.
 	stopping atomic.Bool
 	// stops undo the start, last first.
@@ -52,10 +56,11 @@ type node struct {
 }
 
 func startNode(ctx context.Context, settings Settings, base link.Base, version string) (*node, error) {
-	n := &node{settings: settings, base: base, version: version, metrics: prometheus.NewRegistry()}
+	n := &node{settings: settings, base: base, version: version, metrics: prometheus.NewRegistry(), failed: make(chan error, 1)}
 	n.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	for _, start := range []func(context.Context) error{
-		n.openStore, n.openDomains, n.openScreen, n.openValkey, n.startReadLane, n.startScreening, n.startClicks, n.startWriteLane, n.startTitles, n.startSweeps,
+		n.openStore, n.watchEpoch, n.openDomains, n.openScreen, n.openValkey, n.startReadLane, n.startScreening, n.startClicks,
+		n.startWriteLane, n.startTitles, n.startSweeps, n.startBackups,
 	} {
 		if err := start(ctx); err != nil {
 			n.stop()

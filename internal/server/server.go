@@ -32,6 +32,11 @@ func Run(ctx context.Context, settings Settings, version string, out io.Writer) 
 		return err
 	}
 	defer unlock()
+	if settings.Database == "" {
+		if err := dir.Usable(""); err != nil {
+			return err
+		}
+	}
 	keySource := "from HOP_ADMIN_KEY"
 	if settings.AdminKey == "" {
 		if keySource = dir.KeyFile(); settings.Database != "" {
@@ -93,6 +98,7 @@ func serve(ctx context.Context, n *node, listener net.Listener) error {
 	var err error
 	select {
 	case err = <-failed:
+	case err = <-n.failed:
 	case <-ctx.Done():
 	}
 	n.stopping.Store(true)

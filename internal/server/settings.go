@@ -56,6 +56,9 @@ type Settings struct {
 	ClickRetention   Duration       `default:"90d" help:"How long single clicks are kept; 0 keeps none. Statistics stay."`
 	ClickLogSize     Size           `default:"2GiB" help:"Database space for single clicks. Past it the oldest go."`
 	ExpiredRetention Duration       `default:"0" help:"Delete the targets and statistics of links this long after they expire; 0 never does."`
+	BackupDir        string         `type:"path" placeholder:"DIR" help:"Folder for scheduled backups of SQLite, best on another disk. Without one there are none."`
+	BackupInterval   Duration       `default:"24h" help:"How often a backup is taken."`
+	BackupKeep       int            `default:"7" help:"How many scheduled backups are kept."`
 	MaxConnections   int            `default:"20000" help:"Connections held at once. Further ones get 503."`
 	StopDelay        Duration       `default:"0s" help:"How long a stopping node fails /readyz, and goes on serving, before it stops listening."`
 	LogLevel         slog.Level     `default:"info" help:"Least level to log: debug, info, warn or error."`
@@ -99,7 +102,7 @@ func (s *Settings) check() error {
 		return fmt.Errorf("--code-length must be from %d to %d", mint.MinLength, mint.MaxLength)
 	case s.Database == "" && (s.Valkey != "" || s.Replica != "" || s.Role != "all"):
 		return errors.New("--valkey, --replica and --role are for a cluster, which needs --database; on SQLite one node does everything")
-	case s.Database != "" && !strings.HasPrefix(s.Database, "postgres://") && !strings.HasPrefix(s.Database, "postgresql://"):
+	case s.Database != "" && !IsDatabaseURL(s.Database):
 		return errors.New("--database must be a postgres:// URL; for SQLite leave it out, and choose the folder with --data")
 	case min(s.KeyRateLimit, s.AddressRateLimit) < 0 || max(s.KeyRateLimit, s.AddressRateLimit) > manage.MaxRate:
 		return fmt.Errorf("--key-rate-limit and --address-rate-limit must be from 0 to %d", manage.MaxRate)
@@ -111,12 +114,21 @@ func (s *Settings) check() error {
 		return errors.New("--scanner-threshold cannot be negative")
 	case (s.OIDCIssuer != "" || s.OIDCClientID != "" || len(s.OIDCDomains) > 0) && (!isWebURL(s.OIDCIssuer) || s.OIDCClientID == ""):
 		return errors.New("signing in by OpenID Connect needs both --oidc-issuer, which is a URL, and --oidc-client-id")
+	case s.BackupDir != "" && s.Database != "":
+		return errors.New("--backup-dir is for SQLite; leave it out, and back up PostgreSQL with its own tools")
+	case time.Duration(s.BackupInterval) < time.Second || s.BackupKeep < 1:
+		return errors.New("--backup-interval must be at least a second, and --backup-keep at least 1")
 	case s.MaxConnections < 1:
 		return errors.New("--max-connections must be at least 1")
 	case s.AdminKey != "" && len(s.AdminKey) < datadir.MinAdminKey:
 		return fmt.Errorf("HOP_ADMIN_KEY must have at least %d characters; unset it to have one generated", datadir.MinAdminKey)
 	}
 	return nil
+}
+
+// IsDatabaseURL reports whether text can be a --database.
+func IsDatabaseURL(text string) bool {
+	return strings.HasPrefix(text, "postgres://") || strings.HasPrefix(text, "postgresql://")
 }
 
 func isWebURL(text string) bool {

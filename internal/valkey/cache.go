@@ -22,7 +22,7 @@ const (
 )
 
 func (c *Client) key(k link.Key) string {
-	return c.prefix + "link" + copyFormat + ":" + strconv.FormatInt(k.Domain, 10) + ":" + k.Fold
+	return c.prefix + "link" + copyFormat + ":" + c.epoch + ":" + strconv.FormatInt(k.Domain, 10) + ":" + k.Fold
 }
 
 // Copies returns what the cache has for each key. While the circuit is open that is nothing.

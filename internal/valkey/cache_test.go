@@ -39,7 +39,7 @@ func TestLifetimesAreStaggeredAndEndByTheExpiry(t *testing.T) {
 func TestCopiesComeBackWholeAndOnlyToTheirInstallation(t *testing.T) {
 	server := testbed.NewValkey(t)
 	open := func(installation string) *Client {
-		c, err := Open(server.URL(), installation)
+		c, err := Open(server.URL(), installation, "epoch")
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -33,6 +33,8 @@ type Client struct {
 	options valkey.ClientOption
 	// prefix starts every key. It keeps installations apart on one server.
 	prefix string
+	// epoch is in the keys of copies alone, so a restore voids those and keeps the clicks.
+	epoch string
 	// live is nil while the circuit is open.
 	live     atomic.Pointer[valkey.Client]
 	failures atomic.Int32
@@ -44,7 +46,7 @@ type Client struct {
 
 // Open connects to a single server, a cluster, or through Sentinel. It fails
 // only for a malformed URL: a server that is away is tried again and again.
-func Open(address, installation string) (*Client, error) {
+func Open(address, installation, epoch string) (*Client, error) {
 	options, err := valkey.ParseURL(address)
 	if err != nil {
 		// The parser's message can repeat the password.
@@ -55,7 +57,7 @@ func Open(address, installation string) (*Client, error) {
 	options.Dialer.Timeout, options.ConnWriteTimeout = time.Second, timeout
 	options.Sentinel.Dialer, options.Sentinel.TLSConfig = options.Dialer, options.TLSConfig
 	options.Sentinel.Password = sentinelPassword(address)
-	c := &Client{options: options, prefix: "hop:" + installation + ":", puts: make(chan link.Copy, putQueue)}
+	c := &Client{options: options, prefix: "hop:" + installation + ":", epoch: epoch, puts: make(chan link.Copy, putQueue)}
 	ctx, stop := context.WithCancel(context.Background())
 	c.stop = stop
 	client, err := valkey.NewClient(options)
