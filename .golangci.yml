@@ -54,7 +54,7 @@ linters:
               desc: all SQL lives in internal/store
             - pkg: github.com/pressly/goose
               desc: all migrations live in internal/store
-        # The order from the top is cli, server, mcp, api, and then everything else.
+        # The order from the top is cli, server, mcp and compat, api, and then everything else.
         cli:
           list-mode: lax
           files: ["**/internal/**", "!**/internal/cli/**"]
@@ -73,9 +73,15 @@ linters:
           deny:
             - pkg: hop/internal/mcp
               desc: mcp is a thin interface; a rule that others need belongs in manage
+        compat:
+          list-mode: lax
+          files: ["**/internal/**", "!**/internal/server/**", "!**/internal/compat/**"]
+          deny:
+            - pkg: hop/internal/compat
+              desc: compat is a thin interface; a rule that others need belongs in manage
         api:
           list-mode: lax
-          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/server/**", "!**/internal/mcp/**", "!**/internal/console/**", "!**/internal/api/**"]
+          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/server/**", "!**/internal/mcp/**", "!**/internal/console/**", "!**/internal/compat/**", "!**/internal/api/**"]
           deny:
             - pkg: hop/internal/api
               desc: api is a thin interface; a rule that others need belongs in manage

@@ -13,6 +13,8 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"hop/internal/api"
+	"hop/internal/compat/rest"
+	"hop/internal/compat/yourls"
 	"hop/internal/console"
 	"hop/internal/link"
 	"hop/internal/manage"
@@ -57,7 +59,7 @@ func (n *node) ownRoutes() http.Handler {
 		}
 	}
 	answers := promauto.With(n.metrics).NewCounterVec(prometheus.CounterOpts{
-		Name: "hop_api_answers_total", Help: "Answers of the API and MCP, by method and HTTP status.",
+		Name: "hop_api_answers_total", Help: "Answers of the APIs and MCP, by method and HTTP status.",
 	}, []string{"method", "code"})
 
 	mux := http.NewServeMux()
@@ -67,6 +69,10 @@ func (n *node) ownRoutes() http.Handler {
 		mux.Handle("/admin", pages)
 		mux.Handle("/admin/", pages)
 		mux.Handle("/mcp", promhttp.InstrumentHandlerCounter(answers, mcp.New(n.service, n.version)))
+		mux.Handle("/rest/", promhttp.InstrumentHandlerCounter(answers, rest.New(n.service, n.settings.CodeLength)))
+		script := promhttp.InstrumentHandlerCounter(answers, yourls.New(n.service))
+		mux.Handle("GET /yourls-api.php", script)
+		mux.Handle("POST /yourls-api.php", script)
 	}
 	if n.settings.servesVisitors() {
 		mux.Handle("GET "+page.ReportPath, api.ReportForm(n.service))
