@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 func unzipped(t *testing.T, file string) map[string][]byte {
@@ -122,6 +123,14 @@ func TestG9BackupIsPrivateAndHasNoSaltOrAdminKey(t *testing.T) {
 	must(t, err)
 	if runtime.GOOS != "windows" {
 		equal(t, "the file's mode", info.Mode(), 0o600)
+	}
+	// What a killed backup has left has salts, and goes with the next one.
+	left := filepath.Join(t.TempDir(), ".hop-backup-1")
+	must(t, os.Mkdir(left, 0o700))
+	must(t, os.Chtimes(left, time.Time{}, time.Now().Add(-time.Hour)))
+	s.CLI(t, "backup", filepath.Dir(left)).OK(t)
+	if names := namesIn(t, filepath.Dir(left)); len(names) != 1 || !strings.HasSuffix(names[0], "Z.zip") {
+		t.Errorf("the folder has %q", names)
 	}
 	s.CLI(t, "backup", file).WantFailure(t, 1, "never overwrites")
 	s.CLI(t, "backup", filepath.Join(file+".missing", "hop.zip")).WantFailure(t, 1, "a folder that exists")
