@@ -84,13 +84,13 @@ func TestShlinkListsFilterSortAndPage(t *testing.T) {
 	})
 }
 
-func TestShlinkPagesGoOnPastWhatWasCounted(t *testing.T) {
+func TestShlinkPagesOfLongLists(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, s *Server) {
 		links := make([]NewLink, 1300)
 		for i := range links {
 			links[i].URL = page
 		}
-		s.CreateAll(t, links...)
+		made := s.CreateAll(t, links...)
 		all := shlinkList[shlinkCode](t, s, "/short-urls?itemsPerPage=-1").Pagination
 		equal(t, "the pages of all links", [3]int{all.ItemsPerPage, all.PagesCount, all.TotalItems}, [3]int{1000, 2, 1300})
 		const filtered = "/short-urls?excludeTags[]=x&itemsPerPage=200&page="
@@ -98,5 +98,10 @@ func TestShlinkPagesGoOnPastWhatWasCounted(t *testing.T) {
 		last := shlinkList[shlinkCode](t, s, filtered+"7")
 		equal(t, "the last page's count", last.Pagination.TotalItems, 1300)
 		equal(t, "the last page", fmt.Sprint(last.Data), fmt.Sprint(shlinkList[shlinkCode](t, s, "/short-urls?itemsPerPage=100&page=13").Data))
+
+		// Visits of too many links are refused rather than listed in part.
+		s.Pipeline(t, 1001, func(i int) string { return head(http.MethodGet, "/"+made[i].Code, "User-Agent: "+firefoxAgent) })
+		eventually(t, "the clicks show", func() bool { return fetch[Stats](t, s, "/v1/stats").Clicks == 1001 })
+		s.Shlink(t, "GET /visits/non-orphan", "").WantShlinkError(t, http.StatusBadRequest, "invalid-data")
 	})
 }
