@@ -98,6 +98,8 @@ func TestG2RestoreDrillFromABackupTakenUnderLoad(t *testing.T) {
 	during := load.acknowledged()
 	eventually(t, "links are made after the backup", func() bool { return load.acknowledged() > during+100 })
 	load.stop()
+	s.Restart(t) // which takes blocks that the backup does not know of
+	known.mint(t, s, 1000)
 	s.Kill(t)
 	must(t, os.RemoveAll(s.Data))
 
@@ -115,6 +117,7 @@ func TestG2RestoreDrillFromABackupTakenUnderLoad(t *testing.T) {
 		}
 	}
 	equal(t, "the tag's count", restored.TagCounts(t, ""), fmt.Sprint("load:", kept))
+	known.mint(t, restored, 1000)
 	restored.Restart(t)
 	// Each link had one visit before the backup at most, and has had one since.
 	if clicks := clusterClicks(t, restored) - kept; clicks < clicksBefore || clicks > kept {
