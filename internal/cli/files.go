@@ -50,6 +50,10 @@ func writeWhole(name string, write func(io.Writer) error) error {
 	if special {
 		file, err = os.OpenFile(name, os.O_WRONLY, 0)
 	} else {
+		// A symbolic link stays one.
+		if target, err := filepath.EvalSymlinks(name); err == nil {
+			name = target
+		}
 		file, err = os.CreateTemp(filepath.Dir(name), "."+filepath.Base(name)+"-")
 	}
 	if err != nil {

@@ -56,7 +56,7 @@ var headings = map[Field]string{
 	anyCase:    "anycase",
 	title:      "title linktitle",
 	tags:       "tags tag labels",
-	clicks:     "clicks totalclicks visits visitscount visitcount hits userclicks totalengagements engagements*",
+	clicks:     "clicks totalclicks visits visitscount visitcount clickcount hits userclicks totalengagements engagements*",
 	created:    "createdat created datecreated createddate creationdate createdon timestamp date",
 	updated:    "updatedat updated",
 	starts:     "startsat starts validsince validfrom",
@@ -66,7 +66,7 @@ var headings = map[Field]string{
 	enabled:    "enabled active",
 	deleted:    "deleted",
 	redirect:   "redirectstatus",
-	query:      "forwardquery",
+	query:      "forwardquery forwardparameters",
 	path:       "forwardpath",
 	maxClicks:  "maxclicks maxvisits clicklimit",
 	spent:      "spentclicks",
@@ -114,7 +114,10 @@ func (chosen Columns) match(header []string) []Field {
 		}
 	}
 	for field, heading := range chosen {
-		if heading != "" {
+		// The whole heading tells "Clicks (week)" from "Clicks (total)".
+		if i := slices.IndexFunc(header, func(cell string) bool { return strings.EqualFold(Trim(cell), heading) }); i >= 0 && heading != "" {
+			fields[i] = field
+		} else if normal(heading) != "" {
 			give(field, normal(heading))
 		}
 	}

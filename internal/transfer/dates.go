@@ -73,7 +73,7 @@ func (d *dateReader) read(cell string) (*time.Time, error) {
 	if t, err := time.Parse(time.RFC3339, cell); err == nil {
 		return &t, nil
 	}
-	if isNothing(cell) || cell == "0" || strings.HasPrefix(cell, "0000-00-00") || strings.EqualFold(cell, "never") {
+	if cell == "0" || strings.HasPrefix(cell, "0000-00-00") || strings.EqualFold(cell, "never") {
 		return nil, nil
 	}
 	if t, ok := d.number(cell); ok {
@@ -103,9 +103,9 @@ func (d *dateReader) number(cell string) (time.Time, bool) {
 	case err != nil || strings.ContainsAny(cell, "eE"):
 	case n >= 25_569 && n < 100_000:
 		return time.Date(1899, 12, 30, 0, 0, int(n*86400+0.5), 0, d.zone), true
-	case n >= 1e8 && n < 1e11:
+	case n >= 1e8 && n < 1e10:
 		return time.UnixMilli(int64(n * 1000)), true
-	case n >= 1e11 && n < 1e13:
+	case n >= 5e11 && n < 1e13: // 202501311430 is below
 		return time.UnixMilli(int64(n)), true
 	}
 	return time.Time{}, false

@@ -28,17 +28,17 @@ func (f *File) top(delimiter string) (rows []Row) {
 // layOut finds a table's delimiter and header: those that match the most columns.
 func (f *File) layOut() (*table, error) {
 	var best *table
-	matched := func(fields []Field) int {
-		return len(slices.DeleteFunc(slices.Clone(fields), func(f Field) bool { return f == "" }))
-	}
 	for _, delimiter := range append([]string{""}, delimiters...) {
+		amongLinks := false
 		for _, row := range f.top(delimiter) {
-			fields := f.options.Columns.match(row.cells)
-			if fields == nil && slices.ContainsFunc(row.cells, isURL) && best != nil {
+			t := &table{delimiter: delimiter, headerLine: row.Line, header: row.cells, fields: f.options.Columns.match(row.cells)}
+			if t.fields == nil && slices.ContainsFunc(row.cells, isURL) && best != nil {
 				break
 			}
-			if fields != nil && (best == nil || matched(fields) > matched(best.fields) || (row.Line == best.headerLine && len(fields) > len(best.fields))) {
-				best = &table{delimiter: delimiter, headerLine: row.Line, header: row.cells, fields: fields}
+			// There, one word such as "link" is a value or a subheading, and must not hide the rows above it.
+			amongLinks = amongLinks || slices.ContainsFunc(row.cells, func(cell string) bool { return strings.Contains(cell, "://") && isURL(cell) })
+			if t.fields != nil && (!amongLinks || t.matched() > 1) && (best == nil || t.beats(best)) {
+				best = t
 			}
 		}
 	}
@@ -51,6 +51,22 @@ func (f *File) layOut() (*table, error) {
 		return f.layOutList()
 	}
 	return best, nil
+}
+
+func (t *table) matched() int {
+	return len(slices.DeleteFunc(slices.Clone(t.fields), func(f Field) bool { return f == "" }))
+}
+
+// beats reports whether t has the likelier header.
+func (t *table) beats(other *table) bool {
+	switch {
+	case t.matched() != other.matched():
+		return t.matched() > other.matched()
+	case t.headerLine == other.headerLine:
+		return len(t.fields) > len(other.fields)
+	}
+	// The upper one is a title such as "Links".
+	return t.matched() == 1 && t.headerLine > other.headerLine && !slices.ContainsFunc(t.header, isURL)
 }
 
 func isURL(cell string) bool {
@@ -77,7 +93,7 @@ func (f *File) layOutList() (*table, error) {
 			continue
 		}
 		if slices.ContainsFunc(rows, func(row Row) bool { return Trim(strings.Join(row.cells[1:], "")) != "" }) {
-			return nil, fmt.Errorf(`every line has %q in it, and no header says whether that separates columns; add a first line with their names, or "URL" if there is only one`, delimiter)
+			return nil, fmt.Errorf(`every line has %q in it, and no known header says whether that separates columns; add a first line with their names ("URL" for the targets), or name that column with --column url=HEADING`, delimiter)
 		}
 		list.delimiter = delimiter
 	}

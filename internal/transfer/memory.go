@@ -9,6 +9,7 @@ import (
 	"hash/maphash"
 	"slices"
 	"strings"
+	"time"
 
 	"hop/internal/link"
 	"hop/internal/manage"
@@ -28,7 +29,7 @@ type rowKeys struct {
 // it. Once too many rows have been seen for that, it also goes by the row's place.
 func (k *rowKeys) of(r *manage.Record, others []string) string {
 	said := []string{r.URL, strings.ToLower(r.Domain), r.Title, strings.ToLower(strings.Join(slices.Sorted(slices.Values(r.Tags)), "\n"))}
-	hash := sha256.Sum256([]byte(strings.Join(slices.Concat(said, slices.Sorted(slices.Values(others))), "\x00")))
+	hash := sha256.Sum256([]byte(strings.Join(slices.Concat(said, optionsOf(r), slices.Sorted(slices.Values(others))), "\x00")))
 	text, short := base64.RawURLEncoding.EncodeToString(hash[:12]), binary.BigEndian.Uint64(hash[:])
 	if k.rows++; k.repeats[short] == 0 && len(k.repeats) >= remembered {
 		// Keys in rising order are also the quickest to store.
@@ -36,6 +37,20 @@ func (k *rowKeys) of(r *manage.Record, others []string) string {
 	}
 	k.repeats[short]++
 	return fmt.Sprint(text, ".", k.repeats[short])
+}
+
+// optionsOf returns what else tells two rows with one target apart. It leaves out
+// what changes as a link is used, and the seconds, which a spreadsheet drops.
+func optionsOf(r *manage.Record) (options []string) {
+	for i, t := range []*time.Time{r.CreatedAt, r.StartsAt, r.ExpiresAt} {
+		if t != nil {
+			options = append(options, fmt.Sprint("time ", i, t.Unix()/60))
+		}
+	}
+	if r.MaxClicks != nil || r.FallbackURL != "" || len(r.Rules) > 0 {
+		options = append(options, writeCount(r.MaxClicks), r.FallbackURL, writeRules(r))
+	}
+	return options
 }
 
 // rehearsal has the names that a dry run would have added, each with a hash of its target.
@@ -51,14 +66,25 @@ func (h *rehearsal) check(r *manage.Record, result *manage.Imported) {
 	}
 	fold := link.Fold(string(link.AppendUnescaped(nil, []byte(result.ShortURL))))
 	exact, alias, spelt := maphash.String(h.seed, result.ShortURL), maphash.String(h.seed, "alias "+fold), maphash.String(h.seed, "spelt "+fold)
-	target, earlier := maphash.String(h.seed, r.URL)|1, cmp.Or(h.names[exact], h.names[alias])
+	stored := r.URL
+	if r.Deleted {
+		stored = ""
+	} else if parsed, err := (link.Schemes{}).ParseTarget(r.URL); err == nil {
+		stored = parsed.URL
+	}
+	anyCase := r.AnyCase
+	if anyCase && r.Code != "" {
+		_, err := link.ParseAlias(r.Code)
+		anyCase = err == nil
+	}
+	target, earlier := maphash.String(h.seed, stored)|1, cmp.Or(h.names[exact], h.names[alias])
 	switch {
 	case earlier == target:
 		result.Outcome = manage.Existing
-	case earlier != 0 || (r.AnyCase && h.names[spelt] != 0):
+	case earlier != 0 || (anyCase && h.names[spelt] != 0):
 		*result = manage.Imported{Outcome: manage.Refused, Field: "code", Detail: result.ShortURL + " is taken by an earlier row"}
 	case len(h.names) >= 2*remembered:
-	case r.AnyCase:
+	case anyCase:
 		h.names[alias] = target
 	default:
 		h.names[exact], h.names[spelt] = target, target

@@ -56,6 +56,10 @@ func (o *Output) Write(row Row) error {
 			cells[i] = AsText(text)
 		}
 	}
+	if row.Line < o.table.headerLine {
+		// A spreadsheet obeys a line such as "sep=;" only as it stands.
+		return o.out.Write(cells)
+	}
 	for len(cells) < len(o.table.header) {
 		cells = append(cells, "")
 	}

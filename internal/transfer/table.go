@@ -35,7 +35,7 @@ func (t *table) isLink(row Row) bool {
 type entry struct {
 	manage.Record
 	// custom has further short links to the same target.
-	custom string
+	custom []string
 	// others has the cells that no field takes.
 	others []string
 }
@@ -45,7 +45,7 @@ func (t *table) read(row *Row) {
 	var e entry
 	for i, cell := range row.cells {
 		switch cell = fromText(Trim(cell)); {
-		case cell == "":
+		case cell == "" || (i < len(t.fields) && t.fields[i].lacks(cell)):
 		case i >= len(t.fields):
 			row.Fault = fmt.Sprintf("this row has more cells than the header's %d; put quotes around a cell with %q in it", len(t.fields), t.delimiter)
 			return
@@ -58,7 +58,25 @@ func (t *table) read(row *Row) {
 			}
 		}
 	}
+	if e.MaxClicks != nil && !slices.Contains(t.fields, spent) {
+		// Or a link that has run out would start again.
+		e.SpentClicks = min(e.Clicks, *e.MaxClicks)
+	}
+	row.Notes = e.settleName()
 	row.Records, row.others = e.records(), e.others
+}
+
+// lacks reports whether a cell of this field only says that there is no value.
+func (f Field) lacks(cell string) bool {
+	switch f {
+	case "", url, code, title, tags:
+		return false
+	case alias:
+		// A word such as "na" can be meant.
+		return isNothing(cell) && strings.ContainsAny(cell, `/\-–—`)
+	default:
+		return isNothing(cell)
+	}
 }
 
 func (t *table) set(e *entry, field Field, cell string) (err error) {
@@ -66,17 +84,14 @@ func (t *table) set(e *entry, field Field, cell string) (err error) {
 	var flag *bool
 	switch field {
 	case url:
-		if e.URL = cell; strings.Contains(cell, "\t") {
-			// A URL parser would drop the tab, and join two columns into a wrong target.
-			return errors.New("this has a tab in it; if the file has several columns, give it a header")
-		}
+		e.URL, err = readTarget(cell)
 	case shortURL:
 		e.ShortURL = cell
 	case customURL:
-		e.custom = cell
+		e.custom = strings.FieldsFunc(strings.Join(readTags(cell), " "), func(r rune) bool { return strings.ContainsRune(tagSeparators+" ", r) })
 	case domain:
 		// Shlink writes DEFAULT.
-		if cell != "DEFAULT" && !isNothing(cell) {
+		if cell != "DEFAULT" {
 			e.Domain = cell
 		}
 	case code, alias:
@@ -121,7 +136,7 @@ func (t *table) set(e *entry, field Field, cell string) (err error) {
 	case status:
 		e.setStatus(strings.ToLower(cell))
 	case fallback:
-		e.FallbackURL = cell
+		e.FallbackURL, err = readTarget(cell)
 	case rules:
 		if decodeStrictly(cell, &e.Rules) != nil {
 			return errors.New("this is not a JSON list of hop's rules")
@@ -155,29 +170,33 @@ func (e *entry) setStatus(word string) {
 	}
 }
 
-// records returns one record for each name. The first has the clicks.
-func (e *entry) records() []manage.Record {
+// settleName chooses between a code and a short link, and says if that loses a name.
+func (e *entry) settleName() (notes []string) {
 	if strings.Contains(e.Code, "://") && e.ShortURL == "" {
 		e.ShortURL, e.Code = e.Code, ""
 	}
-	if host, path := link.SplitShortURL(e.ShortURL); e.ShortURL != "" {
-		// A spreadsheet turns the code 007 into 7, but leaves the short link alone.
-		if e.Domain = cmp.Or(host, e.Domain); !strings.HasSuffix(string(link.AppendUnescaped(nil, []byte(path))), "/"+e.Code) {
-			e.Code = ""
-		}
+	host, path := link.SplitShortURL(e.ShortURL)
+	e.Domain = cmp.Or(host, e.Domain)
+	name := strings.TrimRight(string(link.AppendUnescaped(nil, []byte(path))), "/")
+	// A spreadsheet turns the code 007 into 7, but leaves the short link alone.
+	if e.ShortURL != "" && e.Code != "" && !strings.HasSuffix(name, "/"+strings.Trim(e.Code, "/")) {
+		notes, e.Code = []string{fmt.Sprintf("imported as %.200s, and not as %.40q", e.ShortURL, e.Code)}, ""
 	}
+	return notes
+}
+
+// records returns one record for each name. The first has the clicks.
+func (e *entry) records() []manage.Record {
 	records := []manage.Record{e.Record}
-	for custom := range strings.FieldsFuncSeq(e.custom, func(r rune) bool { return strings.ContainsRune(",;| \n", r) }) {
+	for _, custom := range e.custom {
 		host, _ := link.SplitShortURL(custom)
 		r := e.Record
 		r.ShortURL, r.Domain, r.Code, r.Clicks = custom, cmp.Or(host, e.Domain), "", 0
 		if first := records[0]; first.ShortURL == "" && first.Code == "" {
 			r.Clicks, records = e.Clicks, nil
 		}
-		if custom != e.ShortURL && !isNothing(custom) {
+		if custom != e.ShortURL {
 			records = append(records, r)
-		} else if records == nil {
-			records = []manage.Record{e.Record}
 		}
 	}
 	return records

@@ -2,6 +2,7 @@ package transfer
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -15,11 +16,21 @@ func isNothing(cell string) bool {
 	return cell == "" || (len(cell) <= 4 && slices.Contains([]string{"null", `\n`, "-", "–", "—", "n/a", "#n/a", "na", "none", "nan"}, strings.ToLower(cell)))
 }
 
+// severalTargets matches what a URL parser would join into one wrong target.
+var severalTargets = regexp.MustCompile(`[\t\n]| (?i:https?)://`)
+
+func readTarget(cell string) (string, error) {
+	if strings.ContainsAny(cell, " \t\n") && severalTargets.MatchString(cell) {
+		return "", errors.New("this has a tab, a line break or a second URL in it; give one URL a row, and a header if there are several columns")
+	}
+	return cell, nil
+}
+
 // count is a whole number, perhaps in groups of digits, and perhaps with decimals that are zero.
 var count = regexp.MustCompile(`^(\d+|\d{1,3}(?:(?:,\d\d)*[,.' \x{a0}\x{202f}’]\d{3})+)(?:[.,]00?)?$`)
 
 func readCount(cell string) (int64, error) {
-	if n, err := strconv.ParseInt(cell, 10, 64); err == nil || isNothing(cell) {
+	if n, err := strconv.ParseInt(cell, 10, 64); err == nil {
 		return n, nil
 	}
 	if parts := count.FindStringSubmatch(cell); parts != nil {
@@ -38,9 +49,6 @@ func readFlag(cell string) (bool, error) {
 	case "false", "f", "no", "n", "0":
 		return false, nil
 	}
-	if isNothing(cell) {
-		return false, nil
-	}
 	return false, fmt.Errorf("%.40q is neither true nor false", cell)
 }
 
@@ -48,7 +56,8 @@ func readFlag(cell string) (bool, error) {
 const tagSeparators = "|\n,;"
 
 func readTags(cell string) (tags []string) {
-	if strings.HasPrefix(cell, "[") && json.Unmarshal([]byte(cell), &tags) == nil {
+	// A script in Python writes its lists with single quotes.
+	if strings.HasPrefix(cell, "[") && (json.Unmarshal([]byte(cell), &tags) == nil || json.Unmarshal([]byte(strings.ReplaceAll(cell, "'", `"`)), &tags) == nil) {
 		return tags
 	}
 	separator := ","
