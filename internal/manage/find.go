@@ -2,6 +2,7 @@ package manage
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"hop/internal/link"
@@ -33,13 +34,14 @@ func (s *Service) read(ctx context.Context, actor Actor, ref Ref) (*link.Link, e
 func (s *Service) find(ctx context.Context, actor Actor, ref Ref) (*link.Link, error) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
-	if d, name, ok := s.shortURL(ref.Code); ok {
-		ref = Ref{d.Host, name}
+	names := []string{ref.Code}
+	if d, asked, ok := s.shortURL(ref.Code); ok {
+		ref, names = Ref{d.Host, asked[len(asked)-1]}, asked
 	}
 	domain, err := s.domain(ctx, ref.Domain)
 	var l *link.Link
-	if err == nil && link.Possible([]byte(ref.Code)) {
-		l, err = s.Store.Link(ctx, domain.ID, ref.Code)
+	if err == nil {
+		l, err = s.firstLink(ctx, domain, names)
 	}
 	switch {
 	case err != nil:
@@ -57,10 +59,31 @@ func deleted(l *link.Link) error {
 }
 
 // shortURL takes a whole short URL apart.
-func (s *Service) shortURL(text string) (domain *link.Domain, name string, ok bool) {
+func (s *Service) shortURL(text string) (domain *link.Domain, names []string, ok bool) {
 	if !strings.Contains(text, "://") {
-		return nil, "", false
+		return nil, nil, false
 	}
 	target, _ := s.Schemes.ParseTarget(text)
-	return s.Domains.Latest().NameIn(target)
+	return s.namesIn(target)
+}
+
+// namesIn returns the names that a visit to a short URL tries, in order. An
+// imported code can end in what is otherwise trimmed.
+func (s *Service) namesIn(target link.Target) (domain *link.Domain, names []string, ok bool) {
+	domain, trimmed, ok := s.Domains.Latest().NameIn(target)
+	if !ok {
+		return nil, nil, false
+	}
+	whole := strings.TrimRight(string(link.AppendUnescaped(nil, domain.Local([]byte(target.Path)))), "/")
+	return domain, slices.Compact([]string{whole, trimmed}), true
+}
+
+// firstLink returns the link of the first name that has one, or nil.
+func (s *Service) firstLink(ctx context.Context, domain *link.Domain, names []string) (l *link.Link, err error) {
+	for _, name := range names {
+		if l == nil && err == nil && link.Possible([]byte(name)) {
+			l, err = s.Store.Link(ctx, domain.ID, name)
+		}
+	}
+	return l, err
 }

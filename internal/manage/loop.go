@@ -1,7 +1,6 @@
 package manage
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"net/url"
@@ -97,12 +96,11 @@ func fieldOf(l *link.Link, target string) string {
 // reached returns the link that a visit to a target would reach once l is written, or
 // nil, and the raw path below its name.
 func (g *loopGuard) reached(ctx context.Context, l *link.Link, target link.Target) (*link.Link, string, error) {
-	domain, whole, own := g.Domains.Latest().NameIn(target)
+	domain, names, own := g.namesIn(target)
 	if !own {
 		return nil, "", nil
 	}
-	// An imported code can end in what is otherwise trimmed.
-	names := slices.Compact([]string{string(bytes.TrimRight(link.AppendUnescaped(nil, domain.Local([]byte(target.Path))), "/")), whole})
+	whole := names[len(names)-1]
 	for i, name := range slices.AppendSeq(names, link.Parents(whole)) {
 		if !link.Possible([]byte(name)) {
 			continue
