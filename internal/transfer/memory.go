@@ -28,7 +28,9 @@ type rowKeys struct {
 // many equal ones came before it, so that it survives sorting a sheet or adding to
 // it. Once too many rows have been seen for that, it also goes by the row's place.
 func (k *rowKeys) of(r *manage.Record, others []string) string {
-	said := []string{r.URL, strings.ToLower(r.Domain), r.Title, strings.ToLower(strings.Join(slices.Sorted(slices.Values(r.Tags)), "\n"))}
+	tags := strings.Split(strings.ToLower(strings.Join(r.Tags, "\n")), "\n")
+	slices.Sort(tags)
+	said := []string{r.URL, strings.ToLower(r.Domain), r.Title, strings.Join(tags, "\n")}
 	hash := sha256.Sum256([]byte(strings.Join(slices.Concat(said, optionsOf(r), slices.Sorted(slices.Values(others))), "\x00")))
 	text, short := base64.RawURLEncoding.EncodeToString(hash[:12]), binary.BigEndian.Uint64(hash[:])
 	if k.rows++; k.repeats[short] == 0 && len(k.repeats) >= remembered {
