@@ -7,10 +7,12 @@ import (
 	"io"
 	"iter"
 	"log/slog"
+	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"runtime/debug"
+	"time"
 
 	"github.com/valyala/fasthttp"
 
@@ -52,7 +54,7 @@ func bridge(ctx *fasthttp.RequestCtx, handler http.Handler, path []byte, client 
 // respond sends what write writes. write runs as a coroutine: if it flushes or
 // writes a lot, it is paused, and resumed as the client takes the answer.
 func respond(ctx *fasthttp.RequestCtx, write func(http.ResponseWriter)) {
-	w := &response{header: http.Header{}}
+	w := &response{header: http.Header{}, conn: ctx.Conn()}
 	w.resume, w.stop = iter.Pull(func(pause func(struct{}) bool) {
 		w.pause = pause
 		defer w.notePanic()
@@ -79,6 +81,7 @@ func respond(ctx *fasthttp.RequestCtx, write func(http.ResponseWriter)) {
 
 // response is an http.ResponseWriter and an http.Flusher.
 type response struct {
+	conn   net.Conn
 	header http.Header
 	status int
 	body   bytes.Buffer
@@ -91,6 +94,10 @@ type response struct {
 }
 
 func (w *response) Header() http.Header { return w.header }
+
+// SetReadDeadline is for http.ResponseController. It replaces readTimeout for the
+// rest of this request, so a handler calls it only for a client that it knows.
+func (w *response) SetReadDeadline(t time.Time) error { return w.conn.SetReadDeadline(t) }
 
 func (w *response) WriteHeader(status int) {
 	if w.status == 0 {

@@ -9,7 +9,7 @@ import (
 
 // How slow a client may be.
 const (
-	// readTimeout is for a whole request, from its first byte.
+	// readTimeout is for a whole request, from its first byte, unless its handler sets another deadline.
 	readTimeout = 10 * time.Second
 	// writeTimeout is for each write, so a long answer may take its time.
 	writeTimeout = 30 * time.Second
