@@ -90,6 +90,13 @@ func TestBrowserFindsEveryConsolePageAccessible(t *testing.T) {
 		b.Open(s.At(address))
 		b.Audit(axe, address)
 	}
+	b.Open(s.At("import"))
+	b.Audit(axe, "import")
+	b.Choose(long+".csv", "url,password,"+long+long+"\n"+page+",x\n"+long+" "+long+"\n")
+	b.KeepDownloads()
+	b.Click(named("output"))
+	b.SendFile("import")
+	b.Audit(axe, "an import's report")
 	b.Open(s.At("links"))
 	b.Fill("url", "hello world")
 	b.Enter(http.StatusBadRequest)

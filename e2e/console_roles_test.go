@@ -14,6 +14,14 @@ type consoleRow struct {
 	fields      []string
 }
 
+func (row consoleRow) send(t *testing.T, d *Desk, path string) Response {
+	t.Helper()
+	if slices.Contains(row.fields, "file") {
+		return d.Upload(t, path, row.fields...)
+	}
+	return d.Send(t, path, row.fields...)
+}
+
 // consoleRows is in an order in which all can succeed.
 func consoleRows(v *victim, member string) []consoleRow {
 	const named, short = "?code=" + victimCode, "https://short.example/" + victimCode
@@ -25,7 +33,7 @@ func consoleRows(v *victim, member string) []consoleRow {
 	}
 	var rows []consoleRow
 	for least, pages := range map[string][]string{
-		"viewer": {"links", "link" + named, "qr" + named, "csv" + named, "overview", "account", "tags", "domains"},
+		"viewer": {"links", "link" + named, "qr" + named, "csv" + named, "overview", "account", "tags", "domains", "import", "export?format=csv", "export?format=jsonl"},
 		"editor": {"edit" + named},
 		"owner":  {"keys", "members"},
 		"admin":  {"workspaces", "people", "blocklist", "reports", "verdicts", "suspensions", "health"},
@@ -37,6 +45,8 @@ func consoleRows(v *victim, member string) []consoleRow {
 	return append(rows,
 		row("viewer", "account", "rename", "name", "Renamed"),
 		row("editor", "links", "shorten", "url", otherPage),
+		row("editor", "import", "check", "file", otherPage),
+		row("editor", "import", "import", "file", otherPage),
 		row("editor", "links", "tag", "link", short, "bulkTags", "new"),
 		row("editor", "links", "untag", "link", short, "bulkTags", "new"),
 		row("editor", "links", "disable", "link", short),
@@ -94,19 +104,19 @@ func TestEveryPageAndActionChecksTheRole(t *testing.T) {
 		for _, row := range consoleRows(v, admin.PersonID(t, members, "member@example.com")) {
 			path, before := workspacePage(v.workspace, row.page), state()
 			what := row.page + " " + encode(row.fields)
-			contains(t, "the way from "+what, nobody.Submit(t, path, row.fields...), "/admin/signin?")
-			refused := stranger.Send(t, path, row.fields...)
+			contains(t, "the way from "+what, row.send(t, nobody, path).Want(t, http.StatusSeeOther).Header.Get("Location"), "/admin/signin?")
+			refused := row.send(t, stranger, path)
 			equal(t, "a stranger's status for "+what, refused.Status, http.StatusNotFound)
 			equal(t, "a stranger seeing something in "+what, strings.Contains(refused.Body, "secret-"), false)
 			if strings.Contains(row.page, victimCode) {
 				equal(t, "the status in their own workspace for "+what, stranger.Send(t, workspacePage("1", row.page), row.fields...).Status, http.StatusNotFound)
 			}
 			for _, role := range roles[:slices.Index(roles, row.least)] {
-				equal(t, "the status of "+role+" for "+what, desks[role].Send(t, path, row.fields...).Status, http.StatusForbidden)
+				equal(t, "the status of "+role+" for "+what, row.send(t, desks[role], path).Status, http.StatusForbidden)
 			}
 			equal(t, "nothing having changed by "+what, state() == before, true)
 
-			answer := desks[row.least].Send(t, path, row.fields...)
+			answer := row.send(t, desks[row.least], path)
 			if answer.Status != http.StatusOK && (row.fields == nil || answer.Status != http.StatusSeeOther) {
 				t.Errorf("the status of %s for %s is %d", row.least, what, answer.Status)
 			}

@@ -23,6 +23,7 @@ type console struct {
 	service *manage.Service
 	// provider is nil without OpenID Connect.
 	provider *provider
+	uploads  *uploads
 	// Root is the console's path.
 	Root string
 }
@@ -37,6 +38,7 @@ type actions map[string]step
 func New(service *manage.Service, openID OpenID) http.Handler {
 	home := service.Domains.Latest().Default()
 	s := &console{service: service, provider: newProvider(openID, home.URL+"/admin/oidc/callback"), Root: home.Path + "/admin"}
+	s.uploads = &uploads{people: map[link.ID]bool{}}
 	mux := http.NewServeMux()
 	route := func(path string, guard, show step, do actions) { mux.Handle("/admin"+path, s.page(guard, show, do)) }
 	open := func(*call) error { return nil }
@@ -57,6 +59,8 @@ func New(service *manage.Service, openID OpenID) http.Handler {
 	inside("edit", showEdit, actions{"save": saveLink})
 	inside("qr", sendQR, nil)
 	inside("csv", sendClicks, nil)
+	inside("import", showImport, actions{uploading: importFile})
+	inside("export", sendExport, nil)
 	inside("overview", showOverview, nil)
 	inside("account", showAccount, actions{"rename": rename, "password": changePassword})
 	inside("tags", showTags, actions{"rename": renameTag, "remove": removeTag})
@@ -153,6 +157,9 @@ func (s *console) page(guard, show step, do actions) http.Handler {
 var errShow = errors.New("show the page")
 
 func (c *call) post(do actions) error {
+	if action := do[uploading]; action != nil {
+		return action(c)
+	}
 	c.r.Body = http.MaxBytesReader(c.w, c.r.Body, api.MaxBody)
 	if err := c.r.ParseForm(); err != nil {
 		return link.Errorf(link.Invalid, "", "the form cannot be read, or is larger than %d KiB", api.MaxBody>>10)

@@ -38,7 +38,7 @@ func show[T any](c *call, page string) func(T, error) error {
 	}
 }
 
-func (c *call) render(page string, data any) error {
+func (c *call) execute(page string, data any) ([]byte, error) {
 	c.Page, c.Data = page, data
 	var html bytes.Buffer
 	err := templateOf(page).Execute(&html, c)
@@ -48,10 +48,15 @@ func (c *call) render(page string, data any) error {
 		html.Reset()
 		err = templateOf(page).Execute(&html, c)
 	}
+	return html.Bytes(), err
+}
+
+func (c *call) render(page string, data any) error {
+	html, err := c.execute(page, data)
 	if err != nil {
 		return err
 	}
-	if html.Len() > maxHTML && c.rows > 1 {
+	if len(html) > maxHTML && c.rows > 1 {
 		return errHeavy
 	}
 	if c.Fault != nil {
@@ -59,7 +64,7 @@ func (c *call) render(page string, data any) error {
 	}
 	c.w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	c.w.WriteHeader(c.status())
-	_, _ = c.w.Write(html.Bytes()) // fails only if the client has left
+	_, _ = c.w.Write(html) // fails only if the client has left
 	return nil
 }
 

@@ -147,3 +147,36 @@ on("keydown", ".plot", (plot, event) => {
     say(mark(plot, (at) => at + step));
   }
 });
+
+// An import is sent from here, so that its file stays chosen and both the report and the table come back.
+on("submit", "#upload", async (form, event) => {
+  event.preventDefault();
+  const file = form.elements.file, progress = document.getElementById("progress");
+  const tell = (text, bad) => Object.assign(progress, { textContent: text, className: bad ? "fault" : "soft grow" });
+  const lock = (disabled) => { for (const button of all("button", form)) button.disabled = disabled; };
+  if (file.files[0].size > form.dataset.limit) return tell(form.dataset.refusal, true);
+  const body = new FormData(form, event.submitter);
+  lock(true);
+  tell("Sending and reading the file…");
+  try {
+    const answer = await fetch(location.pathname, { method: "POST", body, headers: { Accept: "multipart/form-data" } });
+    if (answer.redirected) return location.assign(answer.url);
+    const parts = answer.headers.get("Content-Type")?.startsWith("multipart/") && await answer.formData();
+    const main = new DOMParser().parseFromString(parts ? parts.get("page") : await answer.text(), "text/html").getElementById("main");
+    if (!main) return tell(`Something in front of hop answered ${answer.status}; it may limit the size or the time of uploads. Sending the file again adds nothing twice.`, true);
+    const blank = main.querySelector("[name=file]");
+    file.ariaInvalid = blank?.ariaInvalid;
+    blank?.replaceWith(file);
+    document.getElementById("main").replaceWith(main);
+    if (parts) {
+      const table = parts.get("table");
+      Object.assign(document.getElementById("table"), { href: URL.createObjectURL(table), download: table.name }).click();
+    }
+    scrollTo(0, 0);
+    document.querySelector("#report, [aria-invalid]")?.focus();
+  } catch {
+    tell("The upload broke off, or the file has changed. Choose it and send it again, which adds nothing twice.", true);
+  } finally {
+    lock(false);
+  }
+});
