@@ -184,7 +184,7 @@ func TestImportFromKuttShutsProtectedLinksAndOutlastsFaults(t *testing.T) {
 		item("sqlite", `"expire_in": "2999-01-02 03:04:05", "description": "Menu", "visit_count": 8`),
 	}
 	for i := range 55 {
-		items = append(items, item(fmt.Sprint("n", i), `"description": null`))
+		items = append(items, item(fmt.Sprint("n", i), `"description": null, "banned": null`))
 	}
 	var requests atomic.Int64
 	old := newMockService(t, func(w http.ResponseWriter, r *http.Request) {
@@ -203,6 +203,7 @@ func TestImportFromKuttShutsProtectedLinksAndOutlastsFaults(t *testing.T) {
 	for _, code := range []string{"locked", "banned", "vague"} {
 		equal(t, "the state of "+code, s.Get(t, code).State, "disabled")
 	}
+	s.Visit(t, "n45").WantRedirect(t, page)
 	l := s.Get(t, "sqlite")
 	equal(t, "what is kept", fmt.Sprint(l.Title, " ", l.Clicks, " ", l.ExpiresAt.Format(time.RFC3339)), "Menu 8 2999-01-02T03:04:05Z")
 }

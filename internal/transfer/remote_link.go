@@ -121,12 +121,15 @@ func (s *scalar) UnmarshalJSON(data []byte) error {
 
 // time takes one without a zone to be in UTC.
 func (s scalar) time() (*time.Time, error) {
-	return (&dateReader{zone: time.UTC}).read(string(s))
+	return (&dateReader{zone: time.UTC}).read(s.cell())
 }
+
+// cell spells nothing as 0, which is no time, no clicks and false.
+func (s scalar) cell() string { return cmp.Or(string(s), "0") }
 
 // isSet takes whatever is not plainly false to be true.
 func (s scalar) isSet() bool {
-	set, err := readFlag(string(s))
+	set, err := readFlag(s.cell())
 	return set || err != nil
 }
 
@@ -136,7 +139,7 @@ func (l *remoteLink) setHistory(createdAt, total scalar) {
 	if l.CreatedAt, err = createdAt.time(); err != nil {
 		l.note("its date, %.40q, cannot be read, so it has today's", createdAt)
 	}
-	if l.Clicks, err = readCount(string(total)); err != nil {
+	if l.Clicks, err = readCount(total.cell()); err != nil {
 		l.note("its clicks are left out: %v", err)
 	}
 }
