@@ -122,7 +122,10 @@ func (in *importer) run(ctx context.Context) error {
 			open, err = in.settle(ctx, open)
 		}
 		for i := 0; err == nil && i < len(open); i++ {
-			err = in.number(ctx, open[i])
+			// New ids do not get past a long run of links that have those Seqs. Another millisecond does.
+			if err = in.number(ctx, open[i]); try == importTries-1 {
+				open[i].CreatedAt--
+			}
 		}
 		if err != nil {
 			return err
