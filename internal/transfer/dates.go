@@ -20,12 +20,17 @@ const (
 
 var numericDate = regexp.MustCompile(`^(\d\d?)([-/.]) ?(\d\d?)[-/.] ?(\d{4}|\d\d)\b`)
 
+// numericParts matches numericDate, and is quick for a date that starts with its year.
+func numericParts(text string) []string {
+	if len(text) < 6 || !strings.ContainsAny(text[:3], "-/.") {
+		return nil
+	}
+	return numericDate.FindStringSubmatch(text)
+}
+
 // orderOf returns the order that a date must have, if any, and whether the order matters to it.
 func orderOf(text string) (order DateOrder, matters bool) {
-	if len(text) < 6 || strings.IndexAny(text[:3], "-/.") < 0 {
-		return "", false
-	}
-	parts := numericDate.FindStringSubmatch(text)
+	parts := numericParts(text)
 	if parts == nil {
 		return "", false
 	}
@@ -112,10 +117,7 @@ func (d *dateReader) number(cell string) (time.Time, bool) {
 }
 
 func (d *dateReader) yearFirst(text string) string {
-	if len(text) < 6 || strings.IndexAny(text[:3], "-/.") < 0 {
-		return text
-	}
-	parts := numericDate.FindStringSubmatch(text)
+	parts := numericParts(text)
 	if parts == nil {
 		return text
 	}

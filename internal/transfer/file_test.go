@@ -152,7 +152,10 @@ func TestOutputIsTheInputWithShortURLs(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for row := range file.Rows {
+		for row, err := range file.Rows {
+			if err != nil {
+				t.Fatal(err)
+			}
 			for range row.Records {
 				row.Results = append(row.Results, manage.Imported{ShortURL: fmt.Sprint("s/", row.Line)})
 			}

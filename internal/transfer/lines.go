@@ -28,12 +28,13 @@ func Lines(input io.Reader, from encoding.Encoding, limit int) *bufio.Scanner {
 			}
 			afterCR, line = false, data[skip:]
 			end := bytes.IndexAny(line, "\r\n")
-			if end >= 0 {
+			switch {
+			case end >= 0:
 				afterCR, line, skip = line[end] == '\r', line[:end], skip+end+1
-			} else if cut || len(line) > limit || (atEOF && len(line) > 0) {
+			case cut || len(line) > limit || (atEOF && len(line) > 0):
 				skip = len(data)
-			} else {
-				break
+			default:
+				return skip, nil, nil
 			}
 			wasCut := cut
 			if cut = end < 0; !wasCut {
