@@ -96,6 +96,7 @@ a.example
 		s.Visit(t, "menu").WantRedirect(t, page)
 		s.Visit(t, "one").WantRedirect(t, "https://a.example/")
 
+		s.ImportFile(t, text, "--map-domain", "old.example=typo.example").WantImported(t, 0, 7, 8, "`hop domain add typo.example`", "--map-domain old.example=HOST")
 		s.AddDomain(t, NewDomain{Host: "old.example"})
 		s.ImportFile(t, text).WantImported(t, 1, 7, 7)
 		s.VisitAt(t, "old.example", "far").WantRedirect(t, "https://a.example/")

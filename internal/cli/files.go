@@ -19,6 +19,8 @@ func openInput(name string) (file *os.File, size int64, release func(), err erro
 	source := file
 	if info, err := source.Stat(); err == nil && info.Mode().IsRegular() {
 		return source, info.Size(), func() { _ = source.Close() }, nil
+	} else if err == nil && info.IsDir() {
+		return nil, 0, nil, errors.Join(fmt.Errorf("%s is a folder; name one file", name), source.Close())
 	}
 	defer source.Close()
 	if file, err = os.CreateTemp("", "hop-import-"); err != nil {

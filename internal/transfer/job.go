@@ -81,8 +81,9 @@ func (j *Job) Run(ctx context.Context, source Source) error {
 // prepare gives records their domains and keys. It runs ahead of the batch that is being sent.
 func (j *Job) prepare(ctx context.Context, source Source, rows chan<- Row) error {
 	moves, keys := map[string]string{}, rowKeys{repeats: map[uint64]uint32{}}
+	moved := map[string]string{}
 	for old, host := range j.Moves {
-		moves[hostOf(old)] = host
+		moves[hostOf(old)], moved[host] = host, max(moved[host], old)
 	}
 	var lastTyped, lastMove string
 	for row, err := range source {
@@ -103,6 +104,7 @@ func (j *Job) prepare(ctx context.Context, source Source, rows chan<- Row) error
 				r.Key = keys.of(r, row.others)
 			}
 		}
+		row.moved = moved
 		select {
 		case rows <- row:
 		case <-ctx.Done():

@@ -29,6 +29,8 @@ type Row struct {
 	cells []string
 	// others has those cells that no field takes.
 	others []string
+	// moved has, for each new host of Job.Moves, an old one.
+	moved map[string]string
 }
 
 // Source yields rows. An error ends it.
@@ -54,7 +56,8 @@ func (r Row) Problems() (problems []string) {
 		switch host := r.Records[i].Domain; {
 		case result.Outcome != manage.Refused:
 		case result.Field == "domain" && strings.Contains(result.Detail, manage.NoSuchDomain):
-			problems = append(problems, fmt.Sprintf("%.253q %s; add it with `hop domain add %.253[1]s`, or move its links with --map-domain %.253[1]s=HOST", host, manage.NoSuchDomain))
+			problems = append(problems, fmt.Sprintf("%.253q %s; add it with `hop domain add %.253[1]s`, or move its links with --map-domain %.253[3]s=HOST",
+				host, manage.NoSuchDomain, cmp.Or(r.moved[host], host)))
 		case result.Field == "" || result.Field == "url" || result.Field == "code":
 			problems = append(problems, result.Detail)
 		default:
