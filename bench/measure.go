@@ -72,12 +72,16 @@ func (b *bench) measure(ctx context.Context, w workload) (string, error) {
 		return "", err
 	}
 	defer nginx.stop()
-	return b.compare(ctx, w, d, hop, "nginx", func() (round, error) {
+	nginxRound := func() (round, error) {
 		// Otherwise the kernel would write nginx's log to disk during hop's round.
 		defer func() { _ = os.Truncate(b.path("access.log"), 0) }()
 		// nginx always serves the hot links: it is the ruler.
 		return b.load(ctx, nginx, workload{pick: hot, status: http.StatusFound, reconnect: w.reconnect}, d)
-	})
+	}
+	if w.imported > 0 {
+		return b.compareImport(ctx, w, d, hop, nginxRound)
+	}
+	return b.compare(ctx, w, d, hop, "nginx", nginxRound)
 }
 
 // compare runs alternating rounds of the peer and of hop.
@@ -116,7 +120,11 @@ func (b *bench) compare(ctx context.Context, w workload, d dataset, hop *server,
 	if err := checkTargets(ctx, hop, w, d); err != nil {
 		return "", err
 	}
-	h, p := median(ours), median(theirs)
+	return w.line(hop, median(ours), peer, median(theirs), note), nil
+}
+
+// line returns a workload's line of the table.
+func (w workload) line(hop *server, h round, peer string, p round, note string) string {
 	p99 := fmt.Sprintf("%.1f", h.p99.Seconds()*1000)
 	if p.p99 > 0 {
 		p99 += fmt.Sprintf(" / %.1f", p.p99.Seconds()*1000)
@@ -126,7 +134,7 @@ func (b *bench) compare(ctx context.Context, w workload, d dataset, hop *server,
 		target = fmt.Sprint(w.target)
 	}
 	return fmt.Sprintf("| %s | %s | %s %s | %.2f | %s | %s | %d | %s |\n", w.name, humanize.Comma(int64(h.rate)),
-		peer, humanize.Comma(int64(p.rate)), h.rate/p.rate, target, p99, hop.peakMemory(), note), nil
+		peer, humanize.Comma(int64(p.rate)), h.rate/p.rate, target, p99, hop.peakMemory(), note)
 }
 
 // median takes the rate and the p99 each from its own middle round.

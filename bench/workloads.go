@@ -19,6 +19,9 @@ type workload struct {
 	status int
 	// batch is how many links one request creates, if that is more than one.
 	batch int
+	// imported is how many rows a file has that is imported instead, and unnamed makes it a list of URLs.
+	imported int
+	unnamed  bool
 	// reconnect opens a connection for each request, to nginx too.
 	reconnect bool
 	// ruled gives the links five rules, and screened gives hop a large feed and a classifier that hangs.
@@ -29,7 +32,9 @@ type workload struct {
 	statement string
 }
 
-func (w workload) creates() bool { return w.status == http.StatusCreated || w.batch > 0 || w.ruled }
+func (w workload) creates() bool {
+	return w.status == http.StatusCreated || w.batch > 0 || w.imported > 0 || w.ruled
+}
 
 type database int
 
@@ -66,6 +71,9 @@ var workloads = []workload{
 	{name: "A connection for each click", target: 0.9, links: million, pick: hot, status: http.StatusFound, reconnect: true},
 	{name: "Durable single creates", target: 0.07, links: million, status: http.StatusCreated},
 	{name: "Batch creates", target: 0.25, links: million, status: http.StatusOK, batch: 1000},
+	importing("Import of 500,000 rows", million/2, false, sqlite),
+	importing("Import of 5 million rows", 5*million, false, sqlite),
+	importing("Import of a million bare URLs", million, true, sqlite),
 	{name: "Links with five rules", target: 0.8, links: million, pick: hot, status: http.StatusFound, ruled: true},
 	{name: "Screened: hot links", target: 1, links: million, pick: hot, status: http.StatusFound, screened: true},
 	{name: "Screened: single creates", target: 0.07, links: million, status: http.StatusCreated, screened: true},
@@ -74,6 +82,7 @@ var workloads = []workload{
 	{name: "PostgreSQL: unknown codes", links: million, status: http.StatusNotFound, database: postgres},
 	{name: "PostgreSQL: creates", target: 0.5, links: million, status: http.StatusCreated, database: postgres, statement: bareInsert},
 	{name: "PostgreSQL: batch creates", links: million, status: http.StatusOK, batch: 1000, database: postgres},
+	importing("PostgreSQL: import of 500,000 rows", million/2, false, postgres),
 	{
 		name: "PostgreSQL: cache misses", target: 0.5, links: million, pick: uniform(million), status: http.StatusFound,
 		database: postgres, statement: bareLookup, flags: []string{"--cache-size", "1MB"},
