@@ -48,7 +48,7 @@ func (c *importCommand) Validate() error {
 }
 
 func (c *importCommand) Run(ctx context.Context, s *session) error {
-	job := &transfer.Job{Send: s.sendImport, DryRun: c.DryRun, Domain: c.Domain, Moves: c.MapDomain}
+	job := &transfer.Job{Send: s.sendImport, Overlap: true, DryRun: c.DryRun, Domain: c.Domain, Moves: c.MapDomain}
 	// A wrong key or server shows before a long file is read.
 	if _, err := s.sendImport(ctx, manage.Import{Links: []manage.Record{}, DryRun: true}); err != nil {
 		return err

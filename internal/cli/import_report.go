@@ -59,7 +59,7 @@ func (r *importReport) run(ctx context.Context, rows transfer.Source, total int)
 		told := importedRow{row.Line, row.Results, row.Problems(), row.Losses()}
 		for _, message := range append(told.Problems, told.Notes...) {
 			_ = bar.Clear() // the bar is a courtesy
-			warn("%s %d: %s", r.unit, row.Line, message)
+			warn("%s %d%s: %s", r.unit, row.Line, r.nameOf(row), message)
 		}
 		if done++; done%100 == 0 && onTerminal {
 			_ = bar.Set(done)
@@ -72,6 +72,14 @@ func (r *importReport) run(ctx context.Context, rows transfer.Source, total int)
 		return nil
 	}
 	return r.job.Run(ctx, rows)
+}
+
+// nameOf names a link that has no line to be found by.
+func (r *importReport) nameOf(row transfer.Row) string {
+	if r.unit == "line" || len(row.Records) == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" (%.253s/%.255s)", row.Records[0].Domain, row.Records[0].Code)
 }
 
 // outcome prints the summary, and returns the command's error.

@@ -3,7 +3,6 @@ package transfer
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"hash/maphash"
 	"strings"
@@ -13,25 +12,13 @@ import (
 	"hop/internal/manage"
 )
 
-const (
-	firstBatch = 500
-	// batchTime is what a batch should take. Larger ones are quicker, but other writes wait for them.
-	batchTime = 350 * time.Millisecond
-	// batchBytes leaves room for one more row, and for JSON to write each byte as six.
-	batchBytes = 2 << 20
-)
-
-// With these Send asks for smaller batches: for good, or for now.
-var (
-	ErrTooMany = errors.New("the batch is too large")
-	ErrTooSlow = errors.New("the batch took too long")
-)
-
 // Job is one import.
 type Job struct {
 	// Send imports a batch. It may return ErrTooMany or ErrTooSlow, wrapped with the cause.
-	Send   func(context.Context, manage.Import) ([]manage.Imported, error)
-	DryRun bool
+	Send func(context.Context, manage.Import) ([]manage.Imported, error)
+	// Overlap lets Send get a batch while it is at work on the one before, which hides the waits for the disk.
+	Overlap bool
+	DryRun  bool
 	// Domain is for the rows that name none.
 	Domain string
 	// Moves has the new host for each old one.
@@ -40,8 +27,8 @@ type Job struct {
 	Done func(Row) error
 
 	Summary
-	size, limit int
-	rehearsal   rehearsal
+	sizer     sizer
+	rehearsal rehearsal
 }
 
 // Summary counts what has become of a source's links. A row that cannot be read counts as one.
@@ -51,11 +38,11 @@ type Summary struct {
 	Refused  int `json:"refused"`
 }
 
-// Run imports rows, one batch at a time, so that of two rows with one name the first wins.
+// Run imports rows in batches. Of two rows with one name the first wins.
 func (j *Job) Run(ctx context.Context, source Source) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	j.size, j.limit = firstBatch, manage.MaxImport
+	j.sizer.size, j.sizer.limit = firstBatch, manage.MaxImport
 	j.rehearsal = rehearsal{maphash.MakeSeed(), map[uint64]uint64{}}
 	rows := make(chan Row, manage.MaxImport)
 	var sourceErr error
@@ -63,19 +50,40 @@ func (j *Job) Run(ctx context.Context, source Source) error {
 		defer close(rows)
 		sourceErr = j.prepare(ctx, source, rows)
 	}()
-	var batch []Row
-	var records, bytes int
-	for row := range rows {
-		batch, records, bytes = append(batch, row), records+max(len(row.Records), 1), bytes+row.size()
-		if records < j.size && bytes < batchBytes {
-			continue
+	var sent *batch
+	for more := true; more; {
+		size, _ := j.sizer.sizes()
+		next, overlap := &batch{rows: make([]Row, 0, size), names: map[uint64]bool{}, done: make(chan struct{})}, j.Overlap && sent != nil
+		for more && next.records < size && next.bytes < batchBytes {
+			var row Row
+			if row, more = <-rows; more && next.add(row, sent) {
+				overlap = false
+			}
 		}
-		if err := j.send(ctx, batch); err != nil {
+		if overlap {
+			select {
+			case <-sent.done:
+				overlap = false
+			case <-time.After(headStart - time.Since(sent.started)):
+			}
+		}
+		if !overlap {
+			if err := j.finish(sent); err != nil {
+				return err
+			}
+			sent = nil
+		}
+		next.started = time.Now()
+		go j.send(ctx, next)
+		if err := j.finish(sent); err != nil {
+			// What the next batch has added by now must be counted too.
+			stop()
+			_ = j.finish(next)
 			return err
 		}
-		batch, records, bytes = batch[:0], 0, 0
+		sent = next
 	}
-	return cmp.Or(j.send(ctx, batch), sourceErr)
+	return cmp.Or(j.finish(sent), sourceErr)
 }
 
 // prepare gives records their domains and keys. It runs ahead of the batch that is being sent.
@@ -119,39 +127,6 @@ func hostOf(typed string) string {
 		return base.Host
 	}
 	return strings.ToLower(typed)
-}
-
-func (j *Job) send(ctx context.Context, rows []Row) (err error) {
-	request := manage.Import{DryRun: j.DryRun, Links: make([]manage.Record, 0, len(rows))}
-	for i := range rows {
-		request.Links = append(request.Links, rows[i].Records...)
-	}
-	var results []manage.Imported
-	for rest := request.Links; len(rest) > 0; {
-		request.Links = rest[:min(len(rest), j.size+j.size/2, j.limit)]
-		start, n := time.Now(), len(request.Links)
-		some, err := j.Send(ctx, request)
-		switch {
-		case errors.Is(err, ErrTooMany) && n > 1:
-			j.limit, j.size = n/2, n/2
-			continue
-		case errors.Is(err, ErrTooSlow) && n > 3:
-			j.size = n / 4
-			continue
-		case err != nil:
-			return err
-		}
-		results, rest = append(results, some...), rest[n:]
-		fits := int(float64(n) * batchTime.Seconds() / time.Since(start).Seconds())
-		j.size = min(max(fits, j.size/2, 1), 2*j.size, j.limit)
-	}
-	for _, row := range rows {
-		row.Results, results = results[:len(row.Records)], results[len(row.Records):]
-		if j.count(row); err == nil {
-			err = j.Done(row)
-		}
-	}
-	return err
 }
 
 func (j *Job) count(row Row) {
