@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strconv"
 	"sync"
 	"syscall"
 	"time"
@@ -37,7 +38,7 @@ func writeImport(path string, rows int, named bool) error {
 		}
 		at = at.Add(-rand.N(time.Minute))
 		l := linkOf(i, rows)
-		fmt.Fprintf(out, "old.example/%s%c,%s,%s,%s,%s,%d\n", randomCode(), randomCode()[0], l.Target, l.Title,
+		fmt.Fprintf(out, "old.example/%s%05s,%s,%s,%s,%s,%d\n", randomCode()[:3], strconv.FormatInt(int64(i)*zipfStride%(36*36*36*36*36), 36), l.Target, l.Title,
 			append(l.Tags, "")[0], at.Format(time.DateTime), min(rand.N(4), 1)*int(1/(rand.Float64()+1e-5)))
 	}
 	return errors.Join(out.Flush(), file.Close())
