@@ -47,6 +47,7 @@ type commands struct {
 	Backup        backupCommand        `cmd:"" help:"Write a verified copy of a SQLite installation to a file."`
 	Restore       restoreCommand       `cmd:"" help:"Bring a backup back, or make a restored PostgreSQL database safe to use."`
 	Move          moveCommand          `cmd:"" help:"Move a SQLite installation to PostgreSQL."`
+	Region        regionCommands       `cmd:"" help:"Join, watch and retire regions."`
 	Completion    completionCommand    `cmd:"" help:"Print the completion script for bash, zsh or fish."`
 	Complete      completeCommand      `cmd:"" name:"__complete" hidden:""`
 	Version       versionCommand       `cmd:"" help:"Print hop's version."`

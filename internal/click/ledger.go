@@ -27,6 +27,12 @@ type Ledger struct {
 	LogBytes     int64
 }
 
+// In returns the Ledger of a region's rows in the database that keeps them.
+func (l Ledger) In(db *store.Store, region int) *Ledger {
+	l.Store, l.Region = db, region
+	return &l
+}
+
 // apply adds a batch in one transaction, unless it has been added before, and
 // returns the number of clicks added. floor is as for ClaimBatch.
 func (l *Ledger) apply(ctx context.Context, s *sheets, data []byte, floor int64, now link.Time) (added int64, err error) {

@@ -1,6 +1,7 @@
 package click
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -23,7 +24,22 @@ func (l *Ledger) Sweep(ctx context.Context, now link.Time) (more bool, err error
 	return more && err == nil, err
 }
 
-// Erase deletes a link's statistics and single clicks, a day to a transaction.
+// Tend does a step of the work that a retired region's nodes have left, and reports whether there may be more.
+func (l *Ledger) Tend(ctx context.Context, now link.Time) (more bool, err error) {
+	var backlogs []store.Backlog
+	err = l.Store.ReadClicks(ctx, func(tx store.Clicks) (err error) {
+		backlogs, err = tx.Backlogs(ctx, l.Region, parts)
+		return err
+	})
+	if err != nil || len(backlogs) == 0 {
+		more, sweepErr := l.Sweep(ctx, now)
+		return more, cmp.Or(err, sweepErr)
+	}
+	_, err = l.fold(ctx, newSheets(nil), backlogs[0], now)
+	return err == nil, err
+}
+
+// Erase deletes the region's part of a link's statistics and single clicks, a day to a transaction.
 // Its workspace's statistics keep counting them.
 func (l *Ledger) Erase(ctx context.Context, ref LinkRef) error {
 	if err := l.foldWaiting(ctx, ref); err != nil {

@@ -76,7 +76,8 @@ func (l *Ledger) Totals(ctx context.Context, refs ...LinkRef) (totals []int64, e
 }
 
 // Carry adds to the links' totals the clicks that they were imported with, unless that has been done.
-func (l *Ledger) Carry(ctx context.Context, links []*link.Link) error {
+// Only of links that are old can it have been, perhaps by another region.
+func (l *Ledger) Carry(ctx context.Context, links []*link.Link, old bool) error {
 	if len(links) == 0 {
 		return nil
 	}
@@ -86,7 +87,13 @@ func (l *Ledger) Carry(ctx context.Context, links []*link.Link) error {
 	}
 	// A fold takes its rows in this order too.
 	slices.SortFunc(totals, func(a, b store.Total) int { return cmp.Compare(a.ID, b.ID) })
-	return l.Store.WriteClicks(ctx, l.Region, func(tx store.Clicks) error { return tx.CarryTotals(ctx, totals) })
+	totals = slices.Compact(totals)
+	return l.Store.WriteClicks(ctx, l.Region, func(tx store.Clicks) (err error) {
+		if old {
+			totals, err = tx.Uncarried(ctx, totals)
+		}
+		return cmp.Or(err, tx.CarryTotals(ctx, totals))
+	})
 }
 
 // Rank is a place in the order of the most clicked links.

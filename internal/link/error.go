@@ -1,6 +1,7 @@
 package link
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -62,6 +63,19 @@ func InField(field string, err error) error {
 		return &Error{Kind: e.Kind, Field: field, Detail: e.Detail}
 	}
 	return err
+}
+
+// Failures has an error, or nil, for each item of a request that has partly succeeded.
+type Failures []error
+
+func (f Failures) Error() string { return cmp.Or(f...).Error() }
+
+// OrNil returns nil if nothing has failed.
+func (f Failures) OrNil() error {
+	if cmp.Or(f...) == nil {
+		return nil
+	}
+	return f
 }
 
 // KindOf returns the Kind of the Error in err's chain, or "".

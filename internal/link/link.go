@@ -113,10 +113,13 @@ func (r *Route) State(now Time) State {
 
 // With returns the state of a link on which screening has found something.
 func (s State) With(found Finding) State {
-	if found.Verdict == Block && s != Deleted {
-		return Blocked
+	switch {
+	case found.Verdict != Block || s == Deleted:
+		return s
+	case found.Source == ByTakedown:
+		return Disabled
 	}
-	return s
+	return Blocked
 }
 
 // Permanent reports whether browsers may remember the redirect.

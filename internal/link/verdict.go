@@ -23,6 +23,8 @@ const (
 	ByBlocklist Source = "blocklist"
 	// BySuspension judges all that a key or a workspace has made.
 	BySuspension Source = "suspension"
+	// ByTakedown disables one link, until its own region has done so.
+	ByTakedown Source = "takedown"
 	// ByFeed comes from a setting, and is never stored.
 	ByFeed Source = "feed"
 )
@@ -41,6 +43,9 @@ type Ruling struct {
 	Verdict Verdict
 	Reason  string
 	At      Time
-	// Seq orders all rulings by their commits.
+	// Seq is higher than that of every ruling that its region knew of.
 	Seq int64
 }
+
+// Progress has a place in what each region has written.
+type Progress [Slices]int64

@@ -62,7 +62,7 @@ func CheckBatch(actor Actor, links int) error {
 	return nil
 }
 
-// CreateAll makes links in one transaction. One that is refused does not hold up the others.
+// CreateAll makes links in one transaction for each region. One that is refused does not hold up the others.
 func (s *Service) CreateAll(ctx context.Context, actor Actor, requests []NewLink, idempotencyKey string) (results []Result, err error) {
 	if err := CheckBatch(actor, len(requests)); err != nil {
 		return nil, err
@@ -75,26 +75,42 @@ func (s *Service) CreateAll(ctx context.Context, actor Actor, requests []NewLink
 		return nil, err
 	}
 	err = s.write(ctx, actor, len(requests), func(ctx context.Context) (err error) {
-		for results == nil && err == nil {
-			var made bool
-			results, made, err = s.create(ctx, actor, requests, once)
-			// What was valid at the first try may not be now, such as an expiry that
-			// has passed, so a refusal is also checked against the key.
-			if once != nil && !made && link.KindOf(err) != link.Unavailable {
-				if earlier, replayErr := s.replay(ctx, actor, requests, once); earlier != nil || replayErr != nil {
-					results, err = earlier, replayErr
-				}
-			}
-			// With neither, the request that held the key was refused, and has let go of it.
-		}
+		results, err = byRegion(s, requests, aliasOf, func(db *store.Store, part []NewLink) ([]Result, error) {
+			return s.createOnce(ctx, db, actor, part, once)
+		}, func(err error) Result { return Result{Err: err} })
 		return err
 	})
 	return results, err
 }
 
+// aliasOf returns "" for an alias that no region would store.
+func aliasOf(request *NewLink) (alias string) {
+	if request.Alias != nil {
+		alias, _ = link.ParseAlias(*request.Alias)
+	}
+	return alias
+}
+
+// createOnce makes links in their region's database, which keeps the receipt for them.
+func (s *Service) createOnce(ctx context.Context, db *store.Store, actor Actor, requests []NewLink, once *store.Once) (results []Result, err error) {
+	for results == nil && err == nil {
+		var made bool
+		results, made, err = s.create(ctx, db, actor, requests, once)
+		// What was valid at the first try may not be now, such as an expiry that
+		// has passed, so a refusal is also checked against the key.
+		if once != nil && !made && link.KindOf(err) != link.Unavailable {
+			if earlier, replayErr := s.replay(ctx, db, actor, requests, once); earlier != nil || replayErr != nil {
+				results, err = earlier, replayErr
+			}
+		}
+		// With neither, the request that held the key was refused, and has let go of it.
+	}
+	return results, err
+}
+
 // create reports whether any request got a link. It returns neither results nor
 // an error if the idempotency key is in use.
-func (s *Service) create(ctx context.Context, actor Actor, requests []NewLink, once *store.Once) (results []Result, made bool, err error) {
+func (s *Service) create(ctx context.Context, db *store.Store, actor Actor, requests []NewLink, once *store.Once) (results []Result, made bool, err error) {
 	if err := s.refreshDomainsFor(ctx, actor, requests); err != nil {
 		return nil, false, err
 	}
@@ -125,7 +141,7 @@ func (s *Service) create(ctx context.Context, actor Actor, requests []NewLink, o
 	if err := s.admit(ctx, actor, valid); err != nil {
 		return nil, false, err
 	}
-	if err := s.Store.Create(ctx, creation); err != nil {
+	if err := db.Create(ctx, creation); err != nil {
 		return nil, false, err
 	}
 	if creation.Repeat {

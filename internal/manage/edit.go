@@ -132,11 +132,17 @@ func (s *Service) Edit(ctx context.Context, actor Actor, ref Ref, p Patch) (*Lin
 	var view *Link
 	err = s.write(ctx, actor, 1, func(ctx context.Context) error {
 		l, err := s.rewrite(ctx, actor, ref, func(l *link.Link) ([]link.Target, error) { return s.apply(l, &p) })
+		if err == nil && p.Disabled.Set && s.Screen.TakenDown(l.ID) {
+			err = s.ruleOn(ctx, l, "", l.Version)
+		}
 		if err == nil {
 			view, err = s.viewOne(ctx, l)
 		}
 		return err
 	})
+	if isAway(err) && reflect.DeepEqual(p, Patch{Disabled: Set(true)}) {
+		return s.takeDown(ctx, actor, ref)
+	}
 	return view, err
 }
 
@@ -178,9 +184,9 @@ func (s *Service) rewrite(ctx context.Context, actor Actor, ref Ref, change edit
 }
 
 func (s *Service) tryRewrite(ctx context.Context, actor Actor, ref Ref, change edit) (*link.Link, error) {
-	old, err := s.find(ctx, actor, ref)
+	old, db, err := s.findToWrite(ctx, actor, ref)
 	if link.KindOf(err) == link.Gone {
-		err = cmp.Or(s.Store.Confirm(ctx, old), err)
+		err = cmp.Or(db.Confirm(ctx, old), err)
 	}
 	if err != nil {
 		return nil, err
@@ -191,7 +197,7 @@ func (s *Service) tryRewrite(ctx context.Context, actor Actor, ref Ref, change e
 		return nil, err
 	}
 	if reflect.DeepEqual(l, old) {
-		return old, s.Store.Confirm(ctx, old)
+		return old, db.Confirm(ctx, old)
 	}
 	guard := loopGuard{Service: s}
 	defer guard.release()

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"hop/internal/link"
+	"hop/internal/store"
 )
 
 // Ref names a link. An empty Domain is the default one. Code may also be a
@@ -32,6 +33,24 @@ func (s *Service) read(ctx context.Context, actor Actor, ref Ref) (*link.Link, e
 // find returns one of the actor's links. Another workspace's does not exist.
 // A deleted link comes with its error.
 func (s *Service) find(ctx context.Context, actor Actor, ref Ref) (*link.Link, error) {
+	return s.findBy(ctx, actor, ref, s.Store.Link)
+}
+
+// findToWrite is find in the database of the link's own region, which it returns too.
+func (s *Service) findToWrite(ctx context.Context, actor Actor, ref Ref) (l *link.Link, db *store.Store, err error) {
+	l, err = s.findBy(ctx, actor, ref, func(ctx context.Context, domain link.ID, name string) (_ *link.Link, err error) {
+		if db, err = s.Store.Of(name); err != nil {
+			return nil, err
+		}
+		return db.Link(ctx, domain, name)
+	})
+	return l, db, err
+}
+
+// lookup returns the link that a name leads to, or nil.
+type lookup func(ctx context.Context, domain link.ID, name string) (*link.Link, error)
+
+func (s *Service) findBy(ctx context.Context, actor Actor, ref Ref, get lookup) (*link.Link, error) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	names := []string{ref.Code}
@@ -41,7 +60,7 @@ func (s *Service) find(ctx context.Context, actor Actor, ref Ref) (*link.Link, e
 	domain, err := s.domain(ctx, ref.Domain)
 	var l *link.Link
 	if err == nil {
-		l, err = s.firstLink(ctx, domain, names)
+		l, err = get.first(ctx, domain, names)
 	}
 	switch {
 	case err != nil:
@@ -78,11 +97,11 @@ func (s *Service) namesIn(target link.Target) (domain *link.Domain, names []stri
 	return domain, slices.Compact([]string{whole, trimmed}), true
 }
 
-// firstLink returns the link of the first name that has one, or nil.
-func (s *Service) firstLink(ctx context.Context, domain *link.Domain, names []string) (l *link.Link, err error) {
+// first returns the link of the first name that has one, or nil.
+func (get lookup) first(ctx context.Context, domain *link.Domain, names []string) (l *link.Link, err error) {
 	for _, name := range names {
 		if l == nil && err == nil && link.Possible([]byte(name)) {
-			l, err = s.Store.Link(ctx, domain.ID, name)
+			l, err = get(ctx, domain.ID, name)
 		}
 	}
 	return l, err

@@ -1,11 +1,7 @@
 package manage
 
 import (
-	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"strings"
 
@@ -60,27 +56,32 @@ func (s *Service) Import(ctx context.Context, actor Actor, request Import) ([]Im
 	if err := CheckImport(actor, len(request.Links)); err != nil {
 		return nil, err
 	}
-	in := &importer{loopGuard: loopGuard{Service: s}, actor: actor, Import: request, results: make([]Imported, len(request.Links))}
-	err := s.write(ctx, actor, len(request.Links), func(ctx context.Context) error {
-		defer in.release()
-		return in.run(ctx)
-	})
-	if err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithTimeout(ctx, searchTimeout)
-	defer cancel()
-	return in.results, s.Clicks.Carry(ctx, in.clicked)
+	return byRegion(s, request.Links, s.codeOf, func(db *store.Store, part []Record) ([]Imported, error) {
+		in := &importer{loopGuard: loopGuard{Service: s}, db: db, actor: actor, Import: Import{part, request.DryRun}, results: make([]Imported, len(part))}
+		err := s.write(ctx, actor, len(part), func(ctx context.Context) error {
+			defer in.release()
+			return in.run(ctx)
+		})
+		if err != nil {
+			return nil, err
+		}
+		ctx, cancel := context.WithTimeout(ctx, searchTimeout)
+		defer cancel()
+		return in.results, s.Clicks.In(db, db.Region()).Carry(ctx, in.clicked, in.anyOld)
+	}, nil)
 }
 
 // importer carries out one Import.
 type importer struct {
 	loopGuard
 	Import
+	// db is the database of the region that writes these links.
+	db      *store.Store
 	actor   Actor
 	results []Imported
 	// clicked has the stored links that came with clicks, now or in an earlier request.
 	clicked []*link.Link
+	anyOld  bool
 	// drafts counts the links of a dry run.
 	drafts link.ID
 }
@@ -112,6 +113,10 @@ func (in *importer) run(ctx context.Context) error {
 	}
 	unused := int64(len(open))
 	err := in.admit(ctx, in.actor, unused)
+	if err == nil && in.db.HasRegions() {
+		// A row's key may have been claimed in another region.
+		open, err = in.settle(ctx, open)
+	}
 	if err != nil {
 		return err
 	}
@@ -141,85 +146,13 @@ func (in *importer) run(ctx context.Context) error {
 	return nil
 }
 
-// draft validates a record.
-func (in *importer) draft(ctx context.Context, r *Record) (a arrival, err error) {
-	a.Link = &link.Link{Route: link.Route{Workspace: in.actor.Workspace, CreatedBy: in.actor.Key, Version: 1}}
-	if err = in.name(r, &a); err != nil {
-		return a, err
-	}
-	targets, err := in.fillFrom(r, a.Link)
-	if err == nil {
-		err = in.checkPasted(ctx, a.Link)
-	}
-	if err == nil {
-		err = in.number(ctx, a)
-	}
-	if err == nil {
-		err = in.check(ctx, a.Link, targets)
-	}
-	return a, err
-}
-
-// name gives a link its domain, and either its name or its key.
-func (in *importer) name(r *Record, a *arrival) (err error) {
-	host, path := link.SplitShortURL(r.ShortURL)
-	if a.Domain, err = in.openDomain(in.actor, cmp.Or(r.Domain, host)); err != nil {
-		return err
-	}
-	code := r.Code
-	if code == "" && r.ShortURL != "" {
-		code = string(link.AppendUnescaped(nil, in.Domains.Latest().WithID(a.Domain).Local([]byte(path))))
-	}
-	switch {
-	case code == "" && r.ShortURL == "" && !r.Deleted:
-		if a.key, err = link.ParseText("key", r.Key, maxRowKey); a.key == "" {
-			whole, _ := json.Marshal(r) // fails only for a time that is refused anyway
-			hash := sha256.Sum256(whole)
-			a.key = base64.RawURLEncoding.EncodeToString(hash[:15])
-		}
-		return err
-	case r.AnyCase:
-		if a.Name, err = link.ParseAlias(code); err == nil {
-			a.Alias = true
-			return nil
-		}
-	}
-	a.Name, err = link.ParseCode(code)
-	return err
-}
-
-// checkPasted keeps a code such as "abc." from taking the visitors of another workspace's "abc".
-func (in *importer) checkPasted(ctx context.Context, l *link.Link) error {
-	bare := link.TrimPasted([]byte(l.Name))
-	if len(bare) == len(l.Name) {
-		return nil
-	}
-	other, err := in.Store.Link(ctx, l.Domain, string(bare))
-	if other != nil && other.Workspace != l.Workspace {
-		return link.Errorf(link.Taken, "code", "%q is taken: it leads to another workspace's link %q", l.Name, other.Name)
-	}
-	return err
-}
-
-// number gives a link a new id and, if it has no name of its own, a new code.
-func (in *importer) number(ctx context.Context, a arrival) (err error) {
-	if in.DryRun {
-		// The loop check needs only that ids differ.
-		in.drafts++
-		a.ID = -in.drafts
-	} else if a.ID, err = in.Minter.ID(ctx); err == nil && a.key != "" {
-		a.Name, err = in.Minter.Code(ctx)
-	}
-	return err
-}
-
 // store returns the links that the store has turned away.
 func (in *importer) store(ctx context.Context, arrivals []arrival) (left []arrival, err error) {
 	creation := &store.Creation{Links: make([]*link.Link, len(arrivals)), RowKeys: make([]string, len(arrivals))}
 	for i, a := range arrivals {
 		creation.Links[i], creation.RowKeys[i] = a.Link, a.key
 	}
-	if err := in.Store.Create(ctx, creation); err != nil {
+	if err := in.db.Create(ctx, creation); err != nil {
 		return nil, err
 	}
 	for i, a := range arrivals {
@@ -239,10 +172,10 @@ func (in *importer) settle(ctx context.Context, arrivals []arrival) (left []arri
 	for i, a := range arrivals {
 		names[i], keys[i] = store.Name{Domain: a.Domain, Name: a.Name}, a.key
 	}
-	if err := in.Store.NameRows(ctx, in.actor.Workspace, keys, names); err != nil {
+	if err := in.db.NameRows(ctx, in.actor.Workspace, keys, names); err != nil {
 		return nil, err
 	}
-	holders, err := in.Store.Links(ctx, names)
+	holders, err := in.db.Links(ctx, names)
 	if err != nil {
 		return nil, err
 	}
@@ -261,7 +194,7 @@ func (in *importer) settle(ctx context.Context, arrivals []arrival) (left []arri
 		}
 	}
 	if unconfirmed != nil && !in.DryRun {
-		err = in.Store.Confirm(ctx, unconfirmed)
+		err = in.db.Confirm(ctx, unconfirmed)
 	}
 	return left, err
 }
@@ -272,7 +205,7 @@ func (in *importer) foresee(ctx context.Context, arrivals []arrival) error {
 	for _, a := range free {
 		inUse := false
 		if a.Alias && err == nil {
-			inUse, err = in.Store.InUse(ctx, a.Key())
+			inUse, err = in.db.InUse(ctx, a.Key())
 		}
 		if in.accept(a, a.Link, Added); inUse {
 			a.refuse(nil)
@@ -286,7 +219,7 @@ func (in *importer) accept(a arrival, stored *link.Link, outcome Outcome) {
 		a.result.ShortURL = in.Domains.Latest().WithID(stored.Domain).ShortURL(stored.Name)
 	}
 	if stored.CarriedClicks > 0 && !in.DryRun {
-		in.clicked = append(in.clicked, stored)
+		in.clicked, in.anyOld = append(in.clicked, stored), in.anyOld || outcome == Existing
 	}
 }
 

@@ -39,13 +39,16 @@ func newOnce(actor Actor, key string, requests []NewLink) (*store.Once, error) {
 }
 
 // replay returns the links that a key has made, as they are now, or nil if it has made none.
-func (s *Service) replay(ctx context.Context, actor Actor, requests []NewLink, once *store.Once) ([]Result, error) {
-	receipt, err := s.Store.Receipt(ctx, once)
+func (s *Service) replay(ctx context.Context, db *store.Store, actor Actor, requests []NewLink, once *store.Once) ([]Result, error) {
+	receipt, err := db.Receipt(ctx, once)
 	if receipt == nil {
 		return nil, err
 	}
 	if !bytes.Equal(receipt.Fingerprint, once.Fingerprint) {
 		return nil, link.Errorf(link.KeyReused, "Idempotency-Key", "this key was used for a different request in the last 24 hours; use a new key for each new request")
+	}
+	if len(receipt.Names) != len(requests) {
+		return nil, link.Errorf(link.Conflict, "Idempotency-Key", "the regions have changed since this batch was made; list the links to see what it has made")
 	}
 	names := make([]store.Name, len(requests))
 	for i, name := range receipt.Names {
@@ -57,7 +60,7 @@ func (s *Service) replay(ctx context.Context, actor Actor, requests []NewLink, o
 			names[i] = store.Name{Domain: domain.ID, Name: name}
 		}
 	}
-	links, err := s.Store.Links(ctx, names)
+	links, err := db.Links(ctx, names)
 	if err != nil {
 		return nil, err
 	}

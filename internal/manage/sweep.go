@@ -3,7 +3,6 @@ package manage
 import (
 	"context"
 
-	"hop/internal/click"
 	"hop/internal/link"
 )
 
@@ -23,7 +22,7 @@ func (s *Service) SweepExpired(ctx context.Context, before link.Time) (more bool
 	for _, old := range links {
 		l := new(*old)
 		if l.Deleted {
-			if err := s.Clicks.Erase(ctx, click.RefOf(&l.Route)); err != nil {
+			if err := s.eraseClicks(ctx, l); err != nil {
 				return false, err
 			}
 			l.ExpiresAt = 0

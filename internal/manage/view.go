@@ -56,6 +56,9 @@ func (s *Service) view(ctx context.Context, l *link.Link) (*Link, error) {
 		MaxClicks: optionalLimit(l), HasPassword: x.Password != "", FallbackURL: x.FallbackURL,
 		CreatedAt: l.CreatedAt.UTC(), UpdatedAt: l.UpdatedAt.UTC(),
 	}
+	if found.Source == link.ByTakedown {
+		v.Disabled, v.Verdict, v.VerdictSource = true, "", ""
+	}
 	if l.MaxClicks > 0 {
 		v.ClicksLeft = new(max(l.MaxClicks-l.SpentClicks, 0))
 	}

@@ -23,8 +23,8 @@ import (
 
 type fixedRulings []link.Ruling
 
-func (r fixedRulings) RulingsAfter(_ context.Context, seq int64) ([]link.Ruling, int64, error) {
-	return r[seq:], int64(len(r)), nil
+func (r fixedRulings) RulingsAfter(_ context.Context, after link.Progress) ([]link.Ruling, link.Progress, error) {
+	return r[after[0]:], link.Progress{int64(len(r))}, nil
 }
 
 // busyScreen has entries of every kind, among them another page on example.com.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -54,10 +53,13 @@ func (c *fakeCluster) Read(_ context.Context, visit func([]link.Change)) (err er
 
 func (*fakeCluster) EstimateLinks(context.Context) (int64, error) { return 0, nil }
 
-func (c *fakeCluster) Keys(_ context.Context, after link.Key) (keys []link.Key, _ error) {
+func (c *fakeCluster) Keys(_ context.Context, visit func(link.Key) error) (err error) {
+	var keys []link.Key
 	c.locked(func() { keys = slices.Collect(maps.Keys(c.db.routes)) })
-	slices.SortFunc(keys, func(a, b link.Key) int { return strings.Compare(a.Fold, b.Fold) })
-	return slices.DeleteFunc(keys, func(k link.Key) bool { return k.Fold <= after.Fold }), nil
+	for i := 0; err == nil && i < len(keys); i++ {
+		err = visit(keys[i])
+	}
+	return err
 }
 
 func (c *fakeCluster) Copies(_ context.Context, keys []link.Key) (copies []link.Copy, _ error) {

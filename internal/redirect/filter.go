@@ -3,6 +3,7 @@ package redirect
 import (
 	"context"
 	"encoding/binary"
+	"errors"
 	"log/slog"
 	"sync"
 	"time"
@@ -17,14 +18,13 @@ const (
 	bitsPerName  = 10
 	filterHashes = 7
 	minNames     = 1 << 18
-	pageTimeout  = 30 * time.Second
+	loadTimeout  = 15 * time.Minute
 )
 
 // Names lists the keys of all links, tombstones included.
 type Names interface {
 	EstimateLinks(ctx context.Context) (int64, error)
-	// Keys returns the next keys after the given one; none at the end.
-	Keys(ctx context.Context, after link.Key) ([]link.Key, error)
+	Keys(ctx context.Context, visit func(link.Key) error) error
 }
 
 // filter is a Bloom filter of every name, which keeps scans from the database.
@@ -66,17 +66,19 @@ func (f *filter) isReady() bool {
 	return f.ready
 }
 
-func (f *filter) add(d digest) {
+// add returns the filter's round.
+func (f *filter) add(d digest) (round int) {
 	key := d.bytes()
 	f.mu.Lock()
 	if f.bloom != nil && !f.bloom.TestAndAdd(key[:]) {
 		f.names++
 	}
-	overfull := f.bloom != nil && f.names > f.limit
+	overfull, round := f.bloom != nil && f.names > f.limit, f.round
 	f.mu.Unlock()
 	if overfull {
 		f.discard()
 	}
+	return round
 }
 
 // discard stops trusting the filter, and has a new one built.
@@ -108,20 +110,28 @@ func (f *filter) maintain(ctx context.Context, names Names, c *cache) {
 			slog.Warn("there are too many links for --filter-size, so requests for unknown names reach the database")
 			return
 		}
-		for after, loading := (link.Key{}), true; loading; {
-			keys, err := insist(ctx, func(ctx context.Context) ([]link.Key, error) { return names.Keys(ctx, after) })
-			if err != nil {
-				return
+		_, err = insist(ctx, func(ctx context.Context) (struct{}, error) {
+			err := names.Keys(ctx, func(key link.Key) error {
+				if f.add(c.digest(key.Domain, []byte(key.Fold))) != round {
+					return errDiscarded
+				}
+				return nil
+			})
+			if errors.Is(err, errDiscarded) {
+				err = nil
 			}
-			for _, after = range keys {
-				f.add(c.digest(after.Domain, []byte(after.Fold)))
-			}
-			f.mu.Lock()
-			f.ready, loading = f.round == round && len(keys) == 0, f.round == round && len(keys) > 0
-			f.mu.Unlock()
+			return struct{}{}, err
+		})
+		if err != nil {
+			return
 		}
+		f.mu.Lock()
+		f.ready = f.round == round
+		f.mu.Unlock()
 	}
 }
+
+var errDiscarded = errors.New("the filter has been discarded")
 
 // begin installs an empty filter with room to grow. The feed adds to it from
 // now on, so a name that the scan misses for being new is not lost.
@@ -140,7 +150,7 @@ func (f *filter) begin(estimate int64) (round int, fits bool) {
 // insist tries until it succeeds or ctx ends.
 func insist[T any](ctx context.Context, try func(context.Context) (T, error)) (T, error) {
 	for {
-		tryCtx, cancel := context.WithTimeout(ctx, pageTimeout)
+		tryCtx, cancel := context.WithTimeout(ctx, loadTimeout)
 		result, err := try(tryCtx)
 		if cancel(); err == nil {
 			return result, nil

@@ -22,8 +22,10 @@ var (
 	noStore      = []byte("no-store")
 	// Without a max-age a browser keeps a permanent redirect for ever, and no
 	// edit or takedown would reach it.
-	shortLived = []byte("private, max-age=90")
+	shortLived = []byte("private, max-age=" + permanentSeconds)
 )
+
+const permanentSeconds = "90"
 
 // Recorder takes note of visits. It must not block, or keep the slices that it is given.
 type Recorder interface {
@@ -44,6 +46,8 @@ type Handler struct {
 	Recorder Recorder
 	Screen   Screen
 	Scanners *Scanners
+	// CDNTTL is how long shared caches may keep a plain redirect.
+	CDNTTL time.Duration
 	// Console is set if the node has one to lead to.
 	Console bool
 

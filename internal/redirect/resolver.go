@@ -13,7 +13,7 @@ import (
 
 // Source is the database, where a link that is not in memory can always be found.
 type Source interface {
-	// Routes returns the links that have each key.
+	// Routes returns the links that have each key. It may fail for only some, with link.Failures.
 	Routes(ctx context.Context, keys []link.Key) ([][]link.Route, error)
 	// Lookups is how many calls of Routes may run at once.
 	Lookups() int

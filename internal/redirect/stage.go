@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"runtime"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -98,9 +99,15 @@ func (r *Resolver) askDatabase(source Source, batch []*flight) {
 	found, err := source.Routes(ctx, keysOf(batch))
 	if err != nil {
 		r.metrics.lookupFailed(err)
-		found = make([][]link.Route, len(batch))
+	}
+	failures, partial := errors.AsType[link.Failures](err)
+	if err != nil && !partial {
+		found, failures = make([][]link.Route, len(batch)), slices.Repeat([]error{err}, len(batch))
 	}
 	for i, f := range batch {
+		if failures != nil {
+			err = failures[i]
+		}
 		if r.land(f, entry{routes: found[i]}, err, now) && r.cluster != nil {
 			r.cluster.share(link.Copy{Routes: found[i], AsOf: now})
 		}

@@ -116,6 +116,9 @@ func (h *Handler) follow(v *visit, choice rules.Choice) {
 	v.Scan, v.Rule, v.Variant = len(query) > 0 && rules.IsScan(query), choice.Rule, choice.Variant
 	h.Recorder.Click(v.ConnID(), v.route, v.Visit, v.now)
 	redirect(v.RequestCtx, v.route.Status, choice.Target)
+	if h.CDNTTL > 0 && v.route.Extras == nil && v.route.MaxClicks == 0 && !v.IsPost() {
+		h.letShare(v)
+	}
 }
 
 func (h *Handler) choose(v *visit, query []byte) rules.Choice {

@@ -5,6 +5,7 @@ package screen
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"hash/maphash"
 	"slices"
@@ -19,8 +20,8 @@ import (
 
 // Rulings is the database.
 type Rulings interface {
-	// RulingsAfter returns some of the rulings after a Seq, in order, and the latest Seq.
-	RulingsAfter(ctx context.Context, seq int64) (rulings []link.Ruling, latest int64, err error)
+	// RulingsAfter returns some of the rulings that follow a place, and the place after them, or link.ErrBehind.
+	RulingsAfter(ctx context.Context, after link.Progress) (rulings []link.Ruling, next link.Progress, err error)
 }
 
 // seed is random, so nobody can make a target whose digest is another's.
@@ -44,8 +45,10 @@ type Screen struct {
 	feeds   []*Feed
 	// reading is held for a refresh.
 	reading limit.Lock
-	// seq is that of the last ruling that has been read.
-	seq atomic.Int64
+	// read is how far the rulings have been read. It is guarded by reading.
+	read link.Progress
+	// ruled is set once there has been any.
+	ruled atomic.Bool
 
 	mu sync.RWMutex // guards book
 	book
@@ -57,10 +60,12 @@ type book struct {
 	hosts      map[string]bool
 	keys       map[link.ID]bool
 	workspaces map[link.ID]bool
+	// takedowns has the version of each such link from which its own state holds again.
+	takedowns map[link.ID]int64
 }
 
 func newBook() book {
-	return book{map[uint64]opinions{}, map[string]bool{}, map[link.ID]bool{}, map[link.ID]bool{}}
+	return book{map[uint64]opinions{}, map[string]bool{}, map[link.ID]bool{}, map[link.ID]bool{}, map[link.ID]int64{}}
 }
 
 // Open reads the rulings. If hosts are given, new targets must be within them.
@@ -86,22 +91,19 @@ func (s *Screen) Refresh(ctx context.Context) error {
 	}
 	defer s.reading.Release()
 	for {
-		rulings, latest, err := s.source.RulingsAfter(ctx, s.seq.Load())
-		if err != nil {
+		rulings, next, err := s.source.RulingsAfter(ctx, s.read)
+		if errors.Is(err, link.ErrBehind) {
+			return s.startOver(ctx)
+		} else if err != nil || next == s.read {
 			return err
 		}
-		if latest < s.seq.Load() {
-			return s.startOver(ctx)
-		}
+		s.ruled.Store(true)
 		s.mu.Lock()
 		for _, r := range rulings {
 			s.enter(r)
-			s.seq.Store(r.Seq)
 		}
 		s.mu.Unlock()
-		if len(rulings) == 0 || s.seq.Load() >= latest {
-			return nil
-		}
+		s.read = next
 	}
 }
 
@@ -111,8 +113,7 @@ func (s *Screen) startOver(ctx context.Context) error {
 	if err == nil {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.book = fresh.book
-		s.seq.Store(fresh.seq.Load())
+		s.book, s.read = fresh.book, fresh.read
 	}
 	return err
 }
@@ -123,6 +124,11 @@ func (b *book) enter(r link.Ruling) {
 		o := b.targets[digest(r.Subject)]
 		o[judge] = uint8(max(slices.Index(verdicts, r.Verdict), 0))
 		put(b.targets, digest(r.Subject), o)
+	case r.Source == link.ByTakedown:
+		id, _ := ParseTakedown(r.Subject)
+		if b.takedowns[id] = pending; r.Verdict == "" {
+			b.takedowns[id], _ = strconv.ParseInt(r.Reason, 10, 64)
+		}
 	case r.Source == link.ByBlocklist:
 		put(b.hosts, r.Subject, r.Verdict == link.Block)
 	case r.Source == link.BySuspension:
@@ -167,10 +173,13 @@ func (s *Screen) Suspended(key, workspace link.ID) bool {
 // Link judges a link by the worst of its targets. It does not allocate, unless a
 // target has escapes or doubled slashes and a feed lists a URL on its host.
 func (s *Screen) Link(r *link.Route) link.Finding {
-	if s.seq.Load() == 0 && len(s.feeds) == 0 {
+	if !s.ruled.Load() && len(s.feeds) == 0 {
 		return link.Finding{}
 	}
-	if s.Suspended(r.CreatedBy, r.Workspace) {
+	s.mu.RLock()
+	suspended, takenDown := s.keys[r.CreatedBy] || s.workspaces[r.Workspace], r.Version < s.takedowns[r.ID]
+	s.mu.RUnlock()
+	if suspended {
 		return link.Finding{Verdict: link.Block, Source: link.BySuspension}
 	}
 	var worst link.Finding
@@ -180,6 +189,9 @@ func (s *Screen) Link(r *link.Route) link.Finding {
 		} else if found.Verdict == link.Warn {
 			worst = found
 		}
+	}
+	if takenDown {
+		return link.Finding{Verdict: link.Block, Source: link.ByTakedown}
 	}
 	return worst
 }

@@ -12,12 +12,12 @@ import (
 // ledger is a database that hands out its rulings two at a time.
 type ledger []link.Ruling
 
-func (l *ledger) RulingsAfter(_ context.Context, seq int64) (rulings []link.Ruling, latest int64, _ error) {
-	for latest = int64(len(*l)); seq < latest && len(rulings) < 2; seq++ {
-		rulings = append(rulings, (*l)[seq])
-		rulings[len(rulings)-1].Seq = seq + 1
+func (l *ledger) RulingsAfter(_ context.Context, after link.Progress) ([]link.Ruling, link.Progress, error) {
+	if after[0] > int64(len(*l)) {
+		return nil, after, link.ErrBehind
 	}
-	return rulings, latest, nil
+	next := link.Progress{min(after[0]+2, int64(len(*l)))}
+	return (*l)[after[0]:next[0]], next, nil
 }
 
 // screenOf returns a Screen with rulings and, unless its text is empty, a feed.

@@ -60,7 +60,7 @@ func startNode(ctx context.Context, settings Settings, base link.Base, version s
 	n.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	for _, start := range []func(context.Context) error{
 		n.openStore, n.watchEpoch, n.openDomains, n.openScreen, n.openValkey, n.startReadLane, n.startScreening, n.startClicks,
-		n.startWriteLane, n.startTitles, n.startSweeps, n.startBackups,
+		n.startWriteLane, n.startTitles, n.startSweeps, n.followRegions, n.startBackups,
 	} {
 		if err := start(ctx); err != nil {
 			n.stop()
@@ -89,7 +89,10 @@ func (n *node) openStore(ctx context.Context) (err error) {
 		if n.settings.FetchTitles {
 			n.store.FetchTitles()
 		}
-		n.secret, err = n.store.Secret(ctx, "installation")
+		if err = n.store.Settle(ctx, n.settings.Region); err != nil {
+			return fmt.Errorf("--database: %w", err)
+		}
+		n.secret, err = n.store.Secret(ctx, store.InstallationSecret)
 	}
 	return err
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/pprof"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
@@ -32,8 +33,8 @@ func (n *node) handler() fasthttp.RequestHandler {
 	if n.settings.servesVisitors() {
 		visitors = &redirect.Handler{
 			Resolver: n.resolver, Visitors: n.visitors, Recorder: n.recorder, Screen: n.screen,
-			Scanners: redirect.NewScanners(n.settings.ScannerThreshold),
-			Atlas:    n.atlas, Counter: n.store, Rates: n.newRates(), Passwords: password.NewHasher(), Console: n.settings.servesAPI(),
+			Scanners: redirect.NewScanners(n.settings.ScannerThreshold), CDNTTL: time.Duration(n.settings.CDNTTL),
+			Atlas: n.atlas, Counter: n.store, Rates: n.newRates(), Passwords: password.NewHasher(), Console: n.settings.servesAPI(),
 		}
 	}
 	return func(ctx *fasthttp.RequestCtx) {

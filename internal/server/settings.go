@@ -49,6 +49,7 @@ type Settings struct {
 	OIDCRole         string         `name:"oidc-role" default:"viewer" enum:"viewer,editor" help:"Their role in the first workspace: viewer or editor."`
 	CacheSize        Size           `default:"256MiB" help:"Memory for cached links."`
 	FilterSize       Size           `default:"128MiB" help:"Most memory for the filter that keeps unknown names from PostgreSQL: 1.25 bytes a link."`
+	CDNTTL           Duration       `name:"cdn-ttl" default:"0" help:"How long shared caches may keep plain redirects, up to 5m. Clicks that they answer are not counted; 0 lets none."`
 	TrustedProxies   []string       `default:"loopback" placeholder:"CIDR" help:"Peers whose forwarding headers are believed: addresses, ranges, loopback, private or none (${default})."`
 	CountryHeader    string         `placeholder:"NAME" help:"Header in which a trusted proxy gives the visitor's country, such as CF-IPCountry."`
 	GeoIP            string         `name:"geoip" type:"path" placeholder:"FILE" help:"An .mmdb file, for cities. Countries are built in."`
@@ -118,6 +119,8 @@ func (s *Settings) check() error {
 		return errors.New("--backup-dir is for SQLite; leave it out, and back up PostgreSQL with its own tools")
 	case time.Duration(s.BackupInterval) < time.Second || s.BackupKeep < 1:
 		return errors.New("--backup-interval must be at least a second, and --backup-keep at least 1")
+	case time.Duration(s.CDNTTL) > 5*time.Minute || time.Duration(s.CDNTTL)%time.Second != 0:
+		return errors.New("--cdn-ttl takes whole seconds, up to 5m: an edit or a takedown can be that late")
 	case s.MaxConnections < 1:
 		return errors.New("--max-connections must be at least 1")
 	case s.AdminKey != "" && len(s.AdminKey) < datadir.MinAdminKey:

@@ -15,7 +15,7 @@ type Workspace struct {
 
 // PutWorkspace adds a workspace, or renames it.
 func (s *Store) PutWorkspace(ctx context.Context, w Workspace) error {
-	return s.change(ctx, `INSERT INTO workspaces (id, name, created_at) VALUES ($1, $2, $3) ON CONFLICT (id) DO UPDATE SET name = $2`,
+	return s.changeCommon(ctx, `INSERT INTO workspaces (id, name, created_at) VALUES ($1, $2, $3) ON CONFLICT (id) DO UPDATE SET name = $2`,
 		w.ID, w.Name, int64(w.CreatedAt))
 }
 
@@ -47,13 +47,13 @@ func (s *Store) apiKeys(ctx context.Context, where string, lists ...args) ([]API
 
 // AddKey stores a key under the hash of its secret.
 func (s *Store) AddKey(ctx context.Context, k APIKey, hash []byte) error {
-	return s.change(ctx, `INSERT INTO api_keys (`+keyColumns+`, hash) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 0, $9)`,
+	return s.changeCommon(ctx, `INSERT INTO api_keys (`+keyColumns+`, hash) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 0, $9)`,
 		k.ID, k.Workspace, k.Name, k.Hint, k.Scopes, k.RateLimit, int64(k.CreatedAt), int64(k.ExpiresAt), hash)
 }
 
 // RevokeKey keeps the time of an earlier revocation.
 func (s *Store) RevokeKey(ctx context.Context, id link.ID, now link.Time) error {
-	return s.change(ctx, `UPDATE api_keys SET revoked_at = CASE WHEN revoked_at = 0 THEN $2 ELSE revoked_at END WHERE id = $1`, id, int64(now))
+	return s.changeCommon(ctx, `UPDATE api_keys SET revoked_at = CASE WHEN revoked_at = 0 THEN $2 ELSE revoked_at END WHERE id = $1`, id, int64(now))
 }
 
 // KeyWithHash returns a key, or the zero APIKey.

@@ -19,11 +19,11 @@ type LogChunk struct {
 // AppendLog stores single clicks. It returns the space that they take, which
 // the caller passes to GrowLog at the end of the transaction.
 func (c Clicks) AppendLog(ctx context.Context, chunks []LogChunk) (bytes int64, err error) {
-	_, err = c.session.execEach(ctx, `INSERT INTO click_log (day, subject, name, region, first_at, last_at, data) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
+	err = insertAll(ctx, c.session, `click_log (day, subject, name, region, first_at, last_at, data)`, "",
 		listsOf(chunks, func(k LogChunk) args {
 			bytes += int64(len(k.Data)) + logOverhead
 			return args{k.Start, k.ID, k.Name, c.region, int64(k.FirstAt), int64(k.LastAt), k.Data}
-		}))
+		}), nil)
 	return bytes, err
 }
 
@@ -45,19 +45,15 @@ func (c Clicks) FirstLogDay(ctx context.Context) (day int64, found bool, err err
 // Log calls visit with a link's chunks of one day that start and end at or
 // before the given times, latest first, for as long as wanted says so of a chunk's end.
 func (c Clicks) Log(ctx context.Context, day Bucket, startBy, endBy link.Time, wanted func(lastAt link.Time) bool, visit func([]byte) error) error {
-	var ids []int64
-	var ends []link.Time
-	err := c.session.queryEach(ctx, `
-		SELECT id, last_at FROM click_log WHERE day = $1 AND subject = $2 AND first_at <= $3 AND last_at <= $4 ORDER BY last_at DESC`,
-		[]args{{day.Start, day.ID, int64(startBy), int64(endBy)}}, func(_ int, r row) error {
-			ids, ends = append(ids, 0), append(ends, 0)
-			return r.Scan(&ids[len(ids)-1], (*int64)(&ends[len(ends)-1]))
-		})
-	for i := 0; err == nil && i < len(ids) && wanted(ends[i]); {
+	type chunk struct{ id, region, end int64 }
+	chunks, err := scanAll(ctx, c.session, `
+		SELECT id, region, last_at FROM click_log WHERE day = $1 AND subject = $2 AND first_at <= $3 AND last_at <= $4 AND name = $5 ORDER BY last_at DESC`,
+		func(k *chunk) args { return args{&k.id, &k.region, &k.end} }, args{day.Start, day.ID, int64(startBy), int64(endBy), day.Name})
+	for i := 0; err == nil && i < len(chunks) && wanted(link.Time(chunks[i].end)); {
 		// A growing step makes few round trips for small chunks, and reads little ahead of large ones.
-		step := ids[i:min(len(ids), i+1+i/4)]
-		err = c.blobs(ctx, `SELECT data FROM click_log WHERE id = $1 AND name = $2`,
-			listsOf(step, func(id int64) args { return args{id, day.Name} }), func(_ int, data []byte) error { return visit(data) })
+		step := chunks[i:min(len(chunks), i+1+i/4)]
+		err = c.blobs(ctx, `SELECT data FROM click_log WHERE id = $1 AND region = $2 AND name = $3`,
+			listsOf(step, func(k chunk) args { return args{k.id, k.region, day.Name} }), func(_ int, data []byte) error { return visit(data) })
 		i += len(step)
 	}
 	return err

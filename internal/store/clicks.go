@@ -20,16 +20,36 @@ type Clicks struct {
 	region  int64
 	// shared is set on PostgreSQL, where several transactions can write at once.
 	shared bool
+	// summed is set if a link can have totals from several regions.
+	summed bool
 }
 
 // WriteClicks runs fn in a transaction that writes the given region's rows.
 func (s *Store) WriteClicks(ctx context.Context, region int, fn func(Clicks) error) error {
-	return run(ctx, s.clickWriter, atomic, func(c session) error { return fn(Clicks{c, int64(region), s.shared}) })
+	return run(ctx, s.clickWriter, atomic, func(c session) error {
+		tx := Clicks{session: c, region: int64(region), shared: s.shared}
+		if err := fn(tx); err != nil || !isSharded(c) {
+			return err
+		}
+		return tx.lock(ctx, commitLock)
+	})
 }
 
 // ReadClicks runs fn on one consistent state of every region's rows.
 func (s *Store) ReadClicks(ctx context.Context, fn func(Clicks) error) error {
-	return run(ctx, s.clickReaders, snapshot, func(c session) error { return fn(Clicks{session: c, shared: s.shared}) })
+	read := func(c session) error {
+		return fn(Clicks{session: c, shared: s.shared, summed: s.HasRegions() && !isSharded(c)})
+	}
+	if !s.sharded.Load() {
+		return run(ctx, s.clickReaders, snapshot, read)
+	}
+	// Shards have no snapshot in common, so no write may commit meanwhile.
+	return run(ctx, s.clickReaders, atomic, func(c session) error {
+		if _, err := exec(ctx, c, `SELECT pg_advisory_xact_lock_shared($1)`, commitLock); err != nil {
+			return err
+		}
+		return read(c)
+	})
 }
 
 // BatchID identifies a batch of clicks.
@@ -81,6 +101,8 @@ const (
 	migrationLock int64 = 0x686f7000_00000000 + iota // "hop"
 	batchLock
 	pruneLock
+	commitLock
+	regionsLock
 	linkLocks
 	partLocks = linkLocks + linkLockCount
 )
@@ -147,18 +169,18 @@ func (c Clicks) TakeJournal(ctx context.Context, part, clicks int64, visit func(
 			var id, n int64
 			err := r.Scan(&id, &n)
 			if clicks > 0 {
-				ids, sizes, clicks = append(ids, args{id}), append(sizes, n), clicks-n
+				ids, sizes, clicks = append(ids, args{id, c.region}), append(sizes, n), clicks-n
 			}
 			return err
 		})
 	if err == nil {
-		err = c.blobs(ctx, `SELECT data FROM click_journal WHERE id = $1`, ids, func(i int, data []byte) error {
+		err = c.blobs(ctx, `SELECT data FROM click_journal WHERE id = $1 AND region = $2`, ids, func(i int, data []byte) error {
 			visit(data, sizes[i])
 			return nil
 		})
 	}
 	if err == nil {
-		_, err = c.session.execEach(ctx, `DELETE FROM click_journal WHERE id = $1`, ids)
+		_, err = c.session.execEach(ctx, `DELETE FROM click_journal WHERE id = $1 AND region = $2`, ids)
 	}
 	return err
 }

@@ -28,8 +28,12 @@ func (t *tx) lease(ctx context.Context, counter string, n int64) (int64, error) 
 	return next - n, err
 }
 
-// CodeKey names the secret of the permutation that makes codes.
-const CodeKey = "code-key"
+// The secrets that all regions of an installation share.
+const (
+	// CodeKey is that of the permutation that makes codes.
+	CodeKey            = "code-key"
+	InstallationSecret = "installation"
+)
 
 // Secret returns the named secret, which the first caller makes.
 func (s *Store) Secret(ctx context.Context, name string) (secret [16]byte, err error) {

@@ -37,7 +37,7 @@ type Creation struct {
 // Create carries out c and fills in its results. After an error the store may
 // still be using c.
 func (s *Store) Create(ctx context.Context, c *Creation) error {
-	return s.writer.submit(ctx, &job{creation: c})
+	return s.submit(ctx, &job{creation: c})
 }
 
 // pendingLink is one link of a Creation, not yet stored.
@@ -50,6 +50,11 @@ type pendingLink struct {
 }
 
 func (p pendingLink) link() *link.Link { return p.of.Links[p.index] }
+
+// accepts reports whether l can stand in for the link.
+func (p pendingLink) accepts(l *link.Link) bool {
+	return search.IsTwin(l, p.link()) && (p.of.Usable == nil || p.of.Usable(l))
+}
 
 func (t *tx) create(ctx context.Context, creations []*Creation) error {
 	claims, err := t.claimKeys(ctx, creations)
@@ -122,17 +127,16 @@ func (t *tx) store(ctx context.Context, pending []pendingLink) error {
 const nameIsFree = `NOT EXISTS (SELECT 1 FROM links WHERE fold = $1 AND domain_id = $2 AND (exact IN ('', $3) OR $3 = ''))`
 
 const (
-	insertColumns = `fold, domain_id, exact, alias, id, workspace_id, version, target, status,
-		starts_at, expires_at, disabled, deleted, title, tags, created_at, updated_at, created_by, seq, max_clicks, extras,
-		spent_clicks, carried_clicks`
-	insertValues = `$4, $5, $6, 1, $7, $8, $9, $10, $11, $19, $12, $13, $14, $20, $15, $16, $17, $18, $21, $22`
+	insertColumns = `fold, domain_id, exact, alias, id, workspace_id, version, target, status, starts_at, expires_at, disabled, deleted,
+		title, tags, created_at, updated_at, created_by, seq, max_clicks, extras, spent_clicks, carried_clicks`
+	insertValues = `$4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23`
 
 	// SQLite would copy the row of an INSERT ... SELECT to a temporary table. Its
 	// schema skips a row whose fold is NULL.
 	sqliteInsert = `INSERT INTO links (` + insertColumns + `)
 		VALUES (CASE WHEN ` + nameIsFree + ` THEN $1 END, $2, $3, ` + insertValues + `)`
 	postgresInsert = `INSERT INTO links (` + insertColumns + `, terms)
-		SELECT $1::text, $2::bigint, $3::text, ` + insertValues + `, $23::text::tsvector WHERE ` + nameIsFree + `
+		SELECT $1::text, $2::bigint, $3::text, ` + insertValues + `, $24::text::tsvector WHERE ` + nameIsFree + `
 		ON CONFLICT (fold, domain_id, exact) DO NOTHING`
 )
 
@@ -149,15 +153,21 @@ func (t *tx) insertLinks(ctx context.Context, links []pendingLink) (refused []pe
 		// other's names. Among equal names the first to be asked for wins.
 		slices.SortStableFunc(links, func(a, b pendingLink) int { return compareKeys(a.key, b.key, 0, 0) })
 	}
-	inserted, err := t.execEach(ctx, query, listsOf(links, func(p pendingLink) args {
+	lists := listsOf(links, func(p pendingLink) args {
 		l := p.link()
 		exact, alias := spelling(&l.Route)
+		t.writes(p.key.Fold)
 		return t.withTerms(args{
-			p.key.Fold, l.Domain, exact, alias, l.ID, l.Workspace, l.Target, int64(l.Status), int64(l.StartsAt),
-			int64(l.ExpiresAt), l.Disabled, l.Title, strings.Join(l.Tags, "\n"), int64(l.CreatedAt), l.CreatedBy, l.Seq(),
-			l.MaxClicks, l.Extras.String(), l.Deleted, int64(l.UpdatedAt), l.SpentClicks, l.CarriedClicks,
+			p.key.Fold, l.Domain, exact, alias, l.ID, l.Workspace, int64(1), l.Target, int64(l.Status), int64(l.StartsAt), int64(l.ExpiresAt), l.Disabled, l.Deleted,
+			l.Title, strings.Join(l.Tags, "\n"), int64(l.CreatedAt), int64(l.UpdatedAt), l.CreatedBy, l.Seq(), l.MaxClicks, l.Extras.String(), l.SpentClicks, l.CarriedClicks,
 		}, l)
-	}))
+	})
+	var inserted []int64
+	if isSharded(t) {
+		inserted, err = t.insertOnShards(ctx, links, lists)
+	} else {
+		inserted, err = t.execEach(ctx, query, lists)
+	}
 	if err != nil {
 		return nil, err
 	}

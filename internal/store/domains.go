@@ -2,12 +2,10 @@ package store
 
 import (
 	"context"
+	"slices"
 
 	"hop/internal/link"
 )
-
-// domainsCounter grows with each change to any domain.
-const domainsCounter = "domains"
 
 func domains(ctx context.Context, c session, where string, values ...any) (domains []*link.Domain, err error) {
 	err = c.queryEach(ctx, `SELECT id, url, host, port, path, workspace_id, root_url, not_found_url, removed FROM domains `+where,
@@ -22,8 +20,9 @@ func domains(ctx context.Context, c session, where string, values ...any) (domai
 // Domains returns all domains and their version, or none if that is the known
 // one. The default domain comes first, and has no base.
 func (s *Store) Domains(ctx context.Context, known int64) (all []*link.Domain, version int64, err error) {
-	err = run(ctx, s.readers, loose, func(c session) (err error) {
-		if _, err = queryRow(ctx, c, `SELECT next FROM counters WHERE name = $1`, args{domainsCounter}, &version); err == nil && version != known {
+	err = run(ctx, s.readers, loose, func(c session) error {
+		clock, err := readClock(ctx, c, domainsClock)
+		if version = slices.Max(clock[:]); err == nil && version != known {
 			all, err = domains(ctx, c, `ORDER BY host`)
 		}
 		return err
@@ -36,8 +35,8 @@ func (s *Store) Domains(ctx context.Context, known int64) (all []*link.Domain, v
 // No other domain changes meanwhile.
 func (s *Store) ChangeDomain(ctx context.Context, host string, change func(*link.Domain) error) error {
 	var refusal error
-	err := s.write(ctx, func(ctx context.Context, t *tx) error {
-		if _, err := t.lease(ctx, domainsCounter, 1); err != nil {
+	err := s.writeCommon(ctx, func(ctx context.Context, t *tx) error {
+		if _, err := tick(ctx, t, domainsClock, t.region, 1); err != nil {
 			return err
 		}
 		found, err := domains(ctx, t, `WHERE host = $1`, host)

@@ -22,17 +22,23 @@ const (
 	nowMillis   = `(extract(epoch FROM clock_timestamp()) * 1000)::bigint`
 )
 
-// publish appends a transaction's changes to the feed, as one row with a line
-// for each. On SQLite there is one process, which needs no feed.
-func (t *tx) publish(ctx context.Context) error {
+const (
+	publish = `INSERT INTO changes (edits, data) VALUES ($1, $2)`
+	// republish need not wait for the disk: the first row is there.
+	republish = `INSERT INTO changes (edits, data) SELECT $1, $2 FROM set_config('synchronous_commit', 'off', TRUE)`
+	// everything is the data of a row which says that any link may have changed.
+	everything = "*"
+)
+
+// feedRow returns the values of publish, with a line for each change.
+func feedRow(changes []link.Change) args {
 	var data []byte
 	edits := false
-	for _, c := range t.changes {
+	for _, c := range changes {
 		data = fmt.Appendf(data, "%d %d %d %s\n", c.ID, c.Version, c.Key.Domain, c.Key.Fold)
 		edits = edits || c.Version > 1
 	}
-	_, err := exec(ctx, t, `INSERT INTO changes (at, edits, data) VALUES (`+nowMillis+`, $1, $2)`, edits, data)
-	return err
+	return args{edits, data}
 }
 
 func parseChanges(data []byte) (changes []link.Change) {
@@ -130,9 +136,12 @@ func (f *Feed) query(ctx context.Context, visit func([]link.Change), where strin
 				if err := r.Scan(&p.next, &p.running, &p.time, &p.started, &data); err != nil {
 					return err
 				}
-				if p.next != 0 {
+				switch {
+				case p.next != 0:
 					at = p
-				} else {
+				case string(data) == everything:
+					rows += maxReplay
+				default:
 					rows++
 					visit(parseChanges(data))
 				}
@@ -153,21 +162,27 @@ func (s *Store) SweepChanges(ctx context.Context, _ link.Time) (more bool, err e
 
 // EstimateLinks returns about how many links there are, without counting them.
 func (s *Store) EstimateLinks(ctx context.Context) (n int64, err error) {
+	const estimate = `SELECT greatest(reltuples, 0)::bigint FROM pg_class WHERE oid = '%s'::regclass`
+	query := fmt.Sprintf(estimate, "links")
+	if s.sharded.Load() {
+		query = `SELECT coalesce(sum(result::bigint), 0)::bigint FROM run_command_on_shards('links', $q$` + estimate + `$q$) WHERE success`
+	}
 	err = run(ctx, s.readers, loose, func(c session) error {
-		_, err := queryRow(ctx, c, `SELECT greatest(reltuples, 0)::bigint FROM pg_class WHERE oid = 'links'::regclass`, nil, &n)
+		_, err := queryRow(ctx, c, query, nil, &n)
 		return err
 	})
 	return n, err
 }
 
-// Keys returns the next keys after the given one, in order; none at the end.
-func (s *Store) Keys(ctx context.Context, after link.Key) (keys []link.Key, err error) {
-	err = run(ctx, s.readers, loose, func(c session) error {
-		return c.queryEach(ctx, `SELECT fold, domain_id FROM links WHERE (fold, domain_id) > ($1, $2) ORDER BY fold, domain_id LIMIT 20000`,
-			[]args{keyArgs(after)}, func(_ int, r row) error {
-				keys = append(keys, link.Key{})
-				return r.Scan(&keys[len(keys)-1].Fold, &keys[len(keys)-1].Domain)
-			})
+// Keys calls visit with the key of every link.
+func (s *Store) Keys(ctx context.Context, visit func(link.Key) error) error {
+	return run(ctx, s.readers, loose, func(c session) error {
+		var key link.Key
+		return c.queryEach(ctx, `SELECT fold, domain_id FROM links`, []args{nil}, func(_ int, r row) error {
+			if err := r.Scan(&key.Fold, &key.Domain); err != nil {
+				return err
+			}
+			return visit(key)
+		})
 	})
-	return keys, err
 }

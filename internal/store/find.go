@@ -143,6 +143,11 @@ const twinCandidates = 100
 // oldest is preferred. If many links only look alike, it also tries the newest,
 // among which is the one that the same request made before.
 func (t *tx) twins(ctx context.Context, links []pendingLink) ([]*link.Link, error) {
+	if isSharded(t) && len(links) > 1 {
+		if twins, ok, err := t.twinsOnShards(ctx, links); ok || err != nil {
+			return twins, err
+		}
+	}
 	twins, open := make([]*link.Link, len(links)), make([]int, len(links))
 	for i := range open {
 		open[i] = i
@@ -158,7 +163,7 @@ func (t *tx) twins(ctx context.Context, links []pendingLink) ([]*link.Link, erro
 				return nil
 			}
 			l, err := scanLink(r)
-			if err == nil && search.IsTwin(l, links[i].link()) && (links[i].of.Usable == nil || links[i].of.Usable(l)) {
+			if err == nil && links[i].accepts(l) {
 				twins[i] = l
 			} else if misses[n]++; misses[n] == twinCandidates {
 				crowded = append(crowded, i)

@@ -29,7 +29,7 @@ func (t *tx) record(ctx context.Context, revisions []Revision) error {
 	}
 	_, err := t.execEach(ctx, `UPDATE link_history SET changes = '' WHERE link_id = $1 AND fold = $2`, erased)
 	if err == nil {
-		_, err = t.execEach(ctx, `INSERT INTO link_history (link_id, fold, version, at, author, changes) VALUES ($1, $2, $3, $4, $5, $6)`, added)
+		err = insertAll(ctx, t, `link_history (link_id, fold, version, at, author, changes)`, "", added, nil)
 	}
 	return err
 }

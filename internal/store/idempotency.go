@@ -117,5 +117,5 @@ func (t *tx) amendReceipts(ctx context.Context, claims []claim) error {
 func (s *Store) SweepIdempotencyKeys(ctx context.Context, now link.Time) (more bool, err error) {
 	return s.sweep(ctx, `
 		DELETE FROM idempotency_keys WHERE key IN (
-			SELECT key FROM idempotency_keys WHERE expires_at <= $1 ORDER BY expires_at LIMIT $2`+skipLocked(s.shared)+`)`, int64(now))
+			SELECT key FROM idempotency_keys WHERE expires_at <= $1 ORDER BY expires_at LIMIT $2`+skipLocked(s.shared && !s.sharded.Load())+`)`, int64(now))
 }

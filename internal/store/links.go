@@ -58,8 +58,15 @@ func cutNumbers(text string, numbers ...*int64) (rest string) {
 }
 
 // Routes returns the links that have each key. It is the read lane's only query.
-func (s *Store) Routes(ctx context.Context, keys []link.Key) (found [][]link.Route, err error) {
-	err = run(ctx, s.visitors, loose, func(c session) error {
+func (s *Store) Routes(ctx context.Context, keys []link.Key) ([][]link.Route, error) {
+	if s.sharded.Load() {
+		return s.routesOnShards(ctx, keys)
+	}
+	return routesFrom(ctx, s.visitors, keys)
+}
+
+func routesFrom(ctx context.Context, pool engine, keys []link.Key) (found [][]link.Route, err error) {
+	err = run(ctx, pool, loose, func(c session) error {
 		found, err = routes(ctx, c, keys)
 		return err
 	})
@@ -153,8 +160,12 @@ func (s *Store) LinksOf(ctx context.Context, subjects []Subject) ([]*link.Link, 
 	return found, err
 }
 
-// ExpiredLinks returns up to limit of the links that expired before the given time.
+// ExpiredLinks returns up to limit of this region's links that expired before the given time.
 func (s *Store) ExpiredLinks(ctx context.Context, before link.Time, limit int) ([]*link.Link, error) {
-	found, err := links(ctx, s.readers, `SELECT `+linkColumns+` FROM links WHERE expires_at > 0 AND expires_at < $1 LIMIT $2`, args{int64(before), int64(limit)})
+	own := "TRUE"
+	if s.HasRegions() {
+		own = s.regions().owns(s.region, sliceOfColumn("fold"))
+	}
+	found, err := links(ctx, s.readers, `SELECT `+linkColumns+` FROM links WHERE expires_at > 0 AND expires_at < $1 AND `+own+` LIMIT $2`, args{int64(before), int64(limit)})
 	return slices.Concat(found...), err
 }

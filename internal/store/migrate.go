@@ -24,7 +24,7 @@ type dialect struct {
 	Postgres bool
 	// Bytes is the type of a byte string, and Name of text that compares by bytes.
 	Bytes, Name string
-	// Serial declares a primary key that the database counts up.
+	// Serial declares a column that the database counts up. On SQLite that makes it the primary key.
 	Serial string
 	// Clustered stores a table's rows in the order of its key, where that is a choice.
 	Clustered string

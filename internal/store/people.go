@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 
 	"hop/internal/link"
 )
@@ -44,7 +45,12 @@ type People struct {
 	ctx     context.Context
 	session session
 	err     error
+	// region is the database's own. Unless it is the first, only sessions can be written.
+	region       int
+	sessionsOnly bool
 }
+
+var errNotFirst = errors.New("only the first region writes people")
 
 // ReadPeople runs fn, which must not write.
 func (s *Store) ReadPeople(ctx context.Context, fn func(*People) error) error {
@@ -53,10 +59,19 @@ func (s *Store) ReadPeople(ctx context.Context, fn func(*People) error) error {
 
 // WritePeople runs fn, perhaps more than once, in a transaction that nothing else on people overlaps.
 func (s *Store) WritePeople(ctx context.Context, fn func(*People) error) error {
-	return s.write(ctx, func(ctx context.Context, t *tx) error {
-		_, err := t.lease(ctx, peopleCounter, 1)
-		return (&People{ctx, t, err}).run(fn)
-	})
+	write := func(sessionsOnly bool) func(context.Context, *tx) error {
+		return func(ctx context.Context, t *tx) error {
+			_, err := t.lease(ctx, peopleCounter, 1)
+			return (&People{ctx, t, err, t.region, sessionsOnly}).run(fn)
+		}
+	}
+	// People can sign in and out while the first region is away.
+	if !s.IsFirst() {
+		if err := s.write(ctx, write(true)); !errors.Is(err, errNotFirst) {
+			return err
+		}
+	}
+	return s.writeCommon(ctx, write(false))
 }
 
 func (p *People) run(fn func(*People) error) error {
@@ -67,6 +82,13 @@ func (p *People) run(fn func(*People) error) error {
 }
 
 func (p *People) exec(query string, values ...any) {
+	if p.sessionsOnly && p.err == nil {
+		p.err = errNotFirst
+	}
+	p.execAnywhere(query, values...)
+}
+
+func (p *People) execAnywhere(query string, values ...any) {
 	if p.err == nil {
 		_, p.err = exec(p.ctx, p.session, query, values...)
 	}
@@ -116,6 +138,9 @@ func (p *People) Admins() []Person { return p.people(`admin`) }
 
 // Put adds or changes a person.
 func (p *People) Put(r Person) {
+	if p.sessionsOnly && p.WithID(r.ID) == r {
+		return
+	}
 	p.exec(`INSERT INTO people (`+personColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7)
 		ON CONFLICT (id) DO UPDATE SET name = $3, password = $4, identity = $5, vouched = $6, admin = $7`,
 		r.ID, r.Email, r.Name, r.Password, r.Identity, r.Vouched, r.Admin)
@@ -123,13 +148,15 @@ func (p *People) Put(r Person) {
 
 // StartSession also clears away the sessions and passes that have expired.
 func (p *People) StartSession(hash []byte, person link.ID, now, until link.Time) {
-	p.exec(`DELETE FROM sessions WHERE expires_at <= $1`, int64(now))
-	p.exec(`DELETE FROM passes WHERE expires_at <= $1`, int64(now))
-	p.exec(`INSERT INTO sessions (hash, person_id, expires_at) VALUES ($1, $2, $3)`, hash, person, int64(until))
+	p.execAnywhere(`DELETE FROM sessions WHERE expires_at <= $1`, int64(now))
+	p.execAnywhere(`DELETE FROM passes WHERE expires_at <= $1`, int64(now))
+	p.execAnywhere(`INSERT INTO sessions (hash, person_id, expires_at, region) VALUES ($1, $2, $3, $4)`, hash, person, int64(until), int64(p.region))
 }
 
 // EndSession ends one session.
-func (p *People) EndSession(hash []byte) { p.exec(`DELETE FROM sessions WHERE hash = $1`, hash) }
+func (p *People) EndSession(hash []byte) {
+	p.execAnywhere(`DELETE FROM sessions WHERE hash = $1`, hash)
+}
 
 // EndSessions ends all of a person's.
 func (p *People) EndSessions(person link.ID) {

@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"strings"
 	"sync"
+	gosync "sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -38,35 +40,50 @@ const plans = "; SET LOCAL enable_seqscan = off; SET LOCAL enable_hashjoin = off
 
 var postgresDialect = dialect{
 	goose: goose.DialectPostgres, Postgres: true,
-	Bytes: "BYTEA", Name: `TEXT COLLATE "C"`, Serial: "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY",
+	Bytes: "BYTEA", Name: `TEXT COLLATE "C"`, Serial: "BIGINT GENERATED ALWAYS AS IDENTITY",
 }
 
 // OpenPostgres connects to a database, and migrates it as needed. Any number of
 // nodes may do so at once. Nothing relies on a session's state, so the URL may
 // lead to PgBouncer in transaction mode.
 func OpenPostgres(ctx context.Context, url string) (*Store, error) {
-	config, err := parsePostgres(url)
+	config, err := parsePrimary(url)
 	if err != nil {
 		return nil, err
 	}
-	// Of several hosts, the one that takes writes is used.
-	config.ConnConfig.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
 	durable, err := preparePostgres(ctx, config)
 	if err != nil {
 		return nil, err
 	}
 	s := &Store{lookups: lookupConnections, shared: true, index: postgresIndex}
 	pool := func(size int32, idle string) *postgresPool {
-		// A node that is cut off in a transaction must not keep its locks.
-		p := newPostgresPool(config, size, "BEGIN ISOLATION LEVEL READ COMMITTED"+plans+"; SET LOCAL idle_in_transaction_session_timeout = '"+idle+"'"+durable)
-		s.pools = append(s.pools, p)
+		p := newPostgresPool(config, size, idleLimit(idle)+durable)
+		p.sharded, s.pools = &s.sharded, append(s.pools, p)
 		return p
 	}
 	s.visitors, s.readers, s.finders = pool(lookupConnections, "3s"), pool(readConnections, "3s"), pool(findConnections, "10s")
 	s.clickWriter, s.clickReaders, s.feed = pool(2, "10s"), pool(readConnections, "10s"), pool(1, "3s")
 	s.release = s.feed.close
 	s.startWriter(pool(writeConnections, "3s"), createWorkers)
+	if err := s.surveyShards(ctx); err != nil {
+		s.Close()
+		return nil, err
+	}
 	return s, nil
+}
+
+// idleLimit keeps a node that is cut off in a transaction from holding on to its locks.
+func idleLimit(idle string) string {
+	return "; SET LOCAL idle_in_transaction_session_timeout = '" + idle + "'"
+}
+
+// parsePrimary uses, of several hosts, the one that takes writes.
+func parsePrimary(url string) (*pgxpool.Config, error) {
+	config, err := parsePostgres(url)
+	if err == nil {
+		config.ConnConfig.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
+	}
+	return config, err
 }
 
 func parsePostgres(url string) (*pgxpool.Config, error) {
@@ -80,7 +97,7 @@ func parsePostgres(url string) (*pgxpool.Config, error) {
 	parameters["application_name"], parameters["client_encoding"] = cmp.Or(parameters["application_name"], "hop"), "UTF8"
 	// use tries again on a dead connection, which saves the ping's round trip.
 	config.ShouldPing = func(context.Context, pgxpool.ShouldPingParams) bool { return false }
-	config.BeforeConnect = new(lastHost).prefer
+	config.BeforeConnect, config.MinIdleConns = new(lastHost).prefer, 0
 	config.MaxConnLifetimeJitter = config.MaxConnLifetime / 2
 	return config, nil
 }
@@ -120,23 +137,27 @@ func preparePostgres(ctx context.Context, pools *pgxpool.Config) (durable string
 	if err := migrate(ctx, db, postgresDialect, "links"); err != nil {
 		return "", err
 	}
-	return durable, migrate(ctx, db, postgresDialect, "clicks")
+	if err := migrate(ctx, db, postgresDialect, "clicks"); err != nil {
+		return "", err
+	}
+	return durable, distribute(ctx, db)
 }
 
 type postgresPool struct {
 	pool *pgxpool.Pool
-	// begin starts an atomic transaction.
-	begin string
+	// settings are those of an atomic transaction.
+	settings string
+	sharded  *gosync.Bool
 }
 
-func newPostgresPool(config *pgxpool.Config, size int32, begin string) *postgresPool {
+func newPostgresPool(config *pgxpool.Config, size int32, settings string) *postgresPool {
 	config = config.Copy()
-	config.MaxConns, config.MinConns, config.MinIdleConns = size, 0, 0
+	config.MaxConns, config.MinConns = size, 0
 	pool, err := pgxpool.NewWithConfig(context.Background(), config)
 	if err != nil {
 		panic(err) // only for a size below one
 	}
-	return &postgresPool{pool, begin}
+	return &postgresPool{pool, settings, new(gosync.Bool)}
 }
 
 func (p *postgresPool) use(ctx context.Context, access access, fn func(session) error) error {
@@ -155,7 +176,7 @@ func (p *postgresPool) try(ctx context.Context, access access, fn func(session) 
 	if err != nil {
 		return false, &outage{"the database cannot be reached", err}
 	}
-	c := &postgresConn{conn: conn.Conn()}
+	c := &postgresConn{conn: conn.Conn(), sharded: p.sharded.Load()}
 	defer func() {
 		if dead = c.conn.IsClosed() && !c.answered && err != nil; c.conn.IsClosed() {
 			// The pool would keep its place until a hung server has confirmed the end.
@@ -167,11 +188,14 @@ func (p *postgresPool) try(ctx context.Context, access access, fn func(session) 
 	if access == loose {
 		return false, fn(c)
 	}
-	begin := p.begin
+	begin, settings := "BEGIN ISOLATION LEVEL READ COMMITTED", p.settings
 	if access == snapshot {
-		begin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY" + plans
+		begin, settings = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", ""
 	}
-	if err := c.script(ctx, begin); err != nil {
+	if settings += plans; c.sharded {
+		settings = strings.TrimSuffix(settings, plans) + "; SET LOCAL citus.propagate_set_commands = local" + plans
+	}
+	if err := c.script(ctx, begin+settings); err != nil {
 		return false, err
 	}
 	if err := fn(c); err != nil {
@@ -197,6 +221,7 @@ func (p *postgresPool) close() {
 type postgresConn struct {
 	conn     *pgx.Conn
 	answered bool
+	sharded  bool
 }
 
 func (c *postgresConn) script(ctx context.Context, sql string) error {
@@ -229,14 +254,21 @@ func (c *postgresConn) execEach(ctx context.Context, query string, lists []args)
 }
 
 func (c *postgresConn) queryEach(ctx context.Context, query string, lists []args, visit func(int, row) error) error {
-	return c.send(ctx, query, lists, func(i int, results pgx.BatchResults) error {
-		rows, err := results.Query()
+	read := func(i int, rows pgx.Rows, err error) error {
 		for err == nil && rows.Next() {
 			c.answered = true
 			err = visit(i, rows)
 		}
 		rows.Close()
 		return cmp.Or(err, rows.Err())
+	}
+	if strings.HasPrefix(query, oneOff) {
+		rows, err := c.conn.Query(ctx, query, append(args{pgx.QueryExecModeExec}, lists[0]...)...)
+		return c.outcome(read(0, rows, err))
+	}
+	return c.send(ctx, query, lists, func(i int, results pgx.BatchResults) error {
+		rows, err := results.Query()
+		return read(i, rows, err)
 	})
 }
 

@@ -54,7 +54,7 @@ func TestFeedDeliversEachChangeOnceInAnyCommitOrder(t *testing.T) {
 	f, _ := startFeed(t, s)
 	must(t, s.writer.pool.use(t.Context(), atomic, func(c session) error {
 		slow := &tx{session: c, changes: []link.Change{{Key: link.KeyOf(1, "began first"), ID: 1, Version: 1}}}
-		must(t, slow.publish(t.Context()))
+		must(t, slow.finish(t.Context()))
 		mustCreate(t, s, nil, newAlias(2, "Began-Second"))
 		wantFeed(t, f, "began-second")
 		wantFeed(t, f)

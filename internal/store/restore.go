@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 )
 
 // Epoch names the secret that each restore changes. What was cached under another is void.
@@ -85,12 +84,12 @@ func awaitNoNodes(ctx context.Context, c session) error {
 
 // inPostgres runs fn in one durable transaction that may take any time.
 func inPostgres(ctx context.Context, url string, fn func(*postgresConn) error) error {
-	pools, err := parsePostgres(url)
+	pools, err := parsePrimary(url)
 	if err != nil {
 		return err
 	}
 	config := pools.ConnConfig
-	config.ValidateConnect, config.ConnectTimeout = pgconn.ValidateConnectTargetSessionAttrsReadWrite, max(config.ConnectTimeout, 5*time.Second)
+	config.ConnectTimeout = max(config.ConnectTimeout, 5*time.Second)
 	conn, err := pgx.ConnectConfig(ctx, config)
 	if err != nil {
 		return err
@@ -141,7 +140,7 @@ func Lost(ctx context.Context, backup, later string) (l Losses, err error) {
 			), (
 				SELECT count(*) FROM later.people WHERE id NOT IN (SELECT id FROM main.people)
 			), (
-				SELECT count(*) FROM later.rulings l LEFT JOIN main.rulings b ON b.hash = l.hash AND b.source = l.source
+				SELECT count(*) FROM later.rulings l LEFT JOIN main.rulings b ON b.hash = l.hash AND b.source = l.source AND b.region = l.region
 				WHERE l.verdict <> coalesce(b.verdict, '')
 			)`).Scan(&l.Created, &l.Aliases, &l.Edited, &l.Disabled, &l.Deleted, &l.KeysMade, &l.KeysRevoked, &l.People, &l.Rulings)
 	})

@@ -38,6 +38,9 @@ func rollupTable(span int64) string {
 
 // OwnRollups returns what this region has stored for each bucket, or nil.
 func (c Clicks) OwnRollups(ctx context.Context, span int64, buckets []Bucket) ([][]byte, error) {
+	if len(buckets) > fewRows && isSharded(c.session) {
+		return c.ownRollupsOnShards(ctx, span, buckets)
+	}
 	stored := make([][]byte, len(buckets))
 	err := c.blobs(ctx, `SELECT data FROM `+rollupTable(span)+byBucket+` AND region = $5`,
 		listsOf(buckets, func(b Bucket) args { return args{b.ID, b.Name, span, b.Start, c.region} }),
@@ -50,11 +53,9 @@ func (c Clicks) OwnRollups(ctx context.Context, span int64, buckets []Bucket) ([
 
 // PutRollups stores this region's roll-ups.
 func (c Clicks) PutRollups(ctx context.Context, span int64, rollups []Rollup) error {
-	_, err := c.session.execEach(ctx, `
-		INSERT INTO `+rollupTable(span)+` (subject, name, span, start, region, data) VALUES ($1, $2, $3, $4, $5, $6)
-		ON CONFLICT (subject, name, span, start, region) DO UPDATE SET data = excluded.data`,
-		listsOf(rollups, func(r Rollup) args { return args{r.ID, r.Name, span, r.Start, c.region, r.Data} }))
-	return err
+	return insertAll(ctx, c.session, rollupTable(span)+` (subject, name, span, start, region, data)`,
+		`ON CONFLICT (subject, name, span, start, region) DO UPDATE SET data = excluded.data`,
+		listsOf(rollups, func(r Rollup) args { return args{r.ID, r.Name, span, r.Start, c.region, r.Data} }), nil)
 }
 
 // Rollups calls visit with what each region has stored for the buckets.
@@ -74,6 +75,10 @@ func (c Clicks) Days(ctx context.Context, subjects []Subject, from, to int64, vi
 			SELECT ordinality - 1 AS i, (value ->> 0)::bigint AS id, value ->> 1 AS fold
 			FROM jsonb_array_elements($1::text::jsonb) WITH ORDINALITY) AS wanted` + days
 	}
+	if len(subjects) <= fewRows && isSharded(c.session) {
+		query = `SELECT 0, start, data FROM click_days WHERE subject = $1 AND span = $2 AND start >= $3 AND start < $4 AND name = $5`
+		return c.visitDays(ctx, query, listsOf(subjects, func(s Subject) args { return args{s.ID, Day, from, to, s.Name} }), subjects, 1, visit)
+	}
 	const chunk = 1000
 	var lists []args
 	for some := range slices.Chunk(subjects, chunk) {
@@ -83,6 +88,11 @@ func (c Clicks) Days(ctx context.Context, subjects []Subject, from, to int64, vi
 		}
 		lists = append(lists, args{string(pairs), Day, from, to})
 	}
+	return c.visitDays(ctx, query, lists, subjects, chunk, visit)
+}
+
+// visitDays runs a query for each chunk of the subjects.
+func (c Clicks) visitDays(ctx context.Context, query string, lists []args, subjects []Subject, chunk int, visit func(Rollup) error) error {
 	return c.session.queryEach(ctx, query, lists, func(n int, r row) error {
 		var i int
 		var day Rollup
@@ -116,20 +126,31 @@ type Total struct {
 
 // AddTotals adds to the links' totals.
 func (c Clicks) AddTotals(ctx context.Context, totals []Total) error {
-	return c.addTotals(ctx, totals, `FALSE) `+addToTotal)
+	return c.addTotals(ctx, totals, false, "")
 }
 
 // CarryTotals is AddTotals, but only once for each link.
 func (c Clicks) CarryTotals(ctx context.Context, totals []Total) error {
-	return c.addTotals(ctx, totals, `TRUE) `+addToTotal+`, carried = TRUE WHERE NOT click_totals.carried`)
+	return c.addTotals(ctx, totals, true, `, carried = TRUE WHERE NOT click_totals.carried`)
 }
 
-const addToTotal = `ON CONFLICT (subject, name, region) DO UPDATE SET clicks = click_totals.clicks + excluded.clicks`
+// Uncarried returns those of the totals that no region has carried, not even one whose links have been adopted.
+func (c Clicks) Uncarried(ctx context.Context, totals []Total) (left []Total, err error) {
+	carried := make([]bool, len(totals))
+	err = c.session.queryEach(ctx, `SELECT carried FROM click_totals WHERE subject = $1 AND name = $2 AND carried`,
+		listsOf(totals, func(t Total) args { return args{t.ID, t.Name} }), func(i int, r row) error { return r.Scan(&carried[i]) })
+	for i, t := range totals {
+		if !carried[i] {
+			left = append(left, t)
+		}
+	}
+	return left, err
+}
 
-func (c Clicks) addTotals(ctx context.Context, totals []Total, rest string) error {
-	_, err := c.session.execEach(ctx, `INSERT INTO click_totals (subject, name, region, clicks, workspace_id, carried) VALUES ($1, $2, $3, $4, $5, `+rest,
-		listsOf(totals, func(t Total) args { return args{t.ID, t.Name, c.region, t.Clicks, t.Workspace} }))
-	return err
+func (c Clicks) addTotals(ctx context.Context, totals []Total, carried bool, rest string) error {
+	return insertAll(ctx, c.session, `click_totals (subject, name, region, clicks, workspace_id, carried)`,
+		`ON CONFLICT (subject, name, region) DO UPDATE SET clicks = click_totals.clicks + excluded.clicks`+rest,
+		listsOf(totals, func(t Total) args { return args{t.ID, t.Name, c.region, t.Clicks, t.Workspace, carried} }), nil)
 }
 
 // Totals returns each subject's total over all regions.
@@ -148,8 +169,12 @@ func (c Clicks) Totals(ctx context.Context, subjects []Subject) ([]int64, error)
 // Ranking returns the highest totals of a workspace that come after the given
 // one, in falling order of clicks and then of id.
 func (c Clicks) Ranking(ctx context.Context, after Total, limit int) (totals []Total, err error) {
+	table := "click_totals"
+	if c.summed {
+		table = "click_sums"
+	}
 	err = c.session.queryEach(ctx, `
-		SELECT subject, name, clicks FROM click_totals WHERE workspace_id = $1 AND (clicks, subject) < ($2, $3)
+		SELECT subject, name, clicks FROM `+table+` WHERE workspace_id = $1 AND (clicks, subject) < ($2, $3)
 		ORDER BY clicks DESC, subject DESC LIMIT $4`,
 		[]args{{after.Workspace, after.Clicks, after.ID, int64(limit)}}, func(_ int, r row) error {
 			t := Total{Workspace: after.Workspace}
@@ -160,21 +185,21 @@ func (c Clicks) Ranking(ctx context.Context, after Total, limit int) (totals []T
 	return totals, err
 }
 
-// EraseDay deletes a link's single clicks and roll-ups of one day, given the
+// EraseDay deletes this region's part of a link's single clicks and roll-ups of one day, given the
 // day's quarters that have any. Its minutes are left to SweepMinutes.
 func (c Clicks) EraseDay(ctx context.Context, day Bucket, quarters []Bucket) error {
 	for span, buckets := range map[int64][]Bucket{Day: {day}, Quarter: quarters} {
-		lists := listsOf(buckets, func(b Bucket) args { return args{b.ID, b.Name, span, b.Start} })
-		if _, err := c.session.execEach(ctx, `DELETE FROM `+rollupTable(span)+byBucket, lists); err != nil {
+		lists := listsOf(buckets, func(b Bucket) args { return args{b.ID, b.Name, span, b.Start, c.region} })
+		if _, err := c.session.execEach(ctx, `DELETE FROM `+rollupTable(span)+byBucket+` AND region = $5`, lists); err != nil {
 			return err
 		}
 	}
-	_, err := c.deleteLog(ctx, `day = $1 AND subject = $2 AND name = $3`, day.Start, day.ID, day.Name)
+	_, err := c.deleteLog(ctx, `day = $1 AND subject = $2 AND name = $3 AND region = $4`, day.Start, day.ID, day.Name, c.region)
 	return err
 }
 
-// EraseTotal deletes a link's total.
+// EraseTotal deletes this region's part of a link's total.
 func (c Clicks) EraseTotal(ctx context.Context, s Subject) error {
-	_, err := exec(ctx, c.session, `DELETE FROM click_totals WHERE subject = $1 AND name = $2`, s.ID, s.Name)
+	_, err := exec(ctx, c.session, `DELETE FROM click_totals WHERE subject = $1 AND name = $2 AND region = $3`, s.ID, s.Name, c.region)
 	return err
 }

@@ -30,9 +30,13 @@ type spend struct {
 	err     error
 }
 
-// Spend takes one of a link's remaining clicks, and reports whether there was
+// Spend takes one of a link's remaining clicks, in the link's own region, and reports whether there was
 // one. After an error the click may have been taken all the same.
 func (s *Store) Spend(ctx context.Context, route *link.Route) (bool, error) {
+	s, err := s.Of(route.Name)
+	if err != nil {
+		return false, err
+	}
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
 	wish, q := &spend{ctx: ctx, route: route, done: make(chan struct{})}, &s.spender
@@ -76,10 +80,10 @@ func (s *Store) spendAll() {
 			return compareKeys(a[0].route.Key(), b[0].route.Key(), a[0].route.ID, b[0].route.ID)
 		})
 		var granted []int64
-		err := s.write(context.Background(), func(ctx context.Context, t *tx) (err error) {
+		err := s.submit(context.Background(), &job{unawaited: true, run: func(ctx context.Context, t *tx) (err error) {
 			granted, err = t.spend(ctx, groups)
 			return err
-		})
+		}})
 		for i, group := range groups {
 			for place, wish := range group {
 				wish.granted, wish.err = err == nil && int64(place) < granted[i], err
@@ -94,7 +98,10 @@ func (s *Store) spendAll() {
 // lost its limit, and grants none to a node that has not heard of the deletion.
 func (t *tx) spend(ctx context.Context, groups [][]*spend) ([]int64, error) {
 	const theLink = ` WHERE fold = $1 AND domain_id = $2 AND id = $3`
-	lists := listsOf(groups, func(g []*spend) args { return append(keyArgs(g[0].route.Key()), g[0].route.ID) })
+	lists := listsOf(groups, func(g []*spend) args {
+		t.writes(g[0].route.Key().Fold)
+		return append(keyArgs(g[0].route.Key()), g[0].route.ID)
+	})
 	lock := ""
 	if t.shared {
 		lock = " FOR UPDATE"

@@ -6,6 +6,7 @@ package store
 import (
 	"context"
 	"errors"
+	gosync "sync/atomic"
 
 	"hop/internal/link"
 )
@@ -31,9 +32,19 @@ type Store struct {
 	feed  *postgresPool
 	pools []*postgresPool
 
-	index    *termIndex
-	lookups  int
-	onChange func([]link.Change)
+	// sharded is set if the database has Citus.
+	sharded gosync.Bool
+	workers workers
+
+	region   int
+	topology gosync.Pointer[topology]
+	// peer is set if this is another region's database.
+	peer *peer
+
+	followUps *followUps
+	index     *termIndex
+	lookups   int
+	onChange  func([]link.Change)
 }
 
 // OnChange registers fn to hear of every link that this process writes, before
@@ -61,6 +72,7 @@ func (s *Store) Close() {
 	s.clickReaders.close()
 	s.clickWriter.close()
 	s.release()
+	s.closePeers()
 	s.writer.close()
 }
 
@@ -80,10 +92,14 @@ func list[T any](ctx context.Context, pool engine, query string, fields func(*T)
 
 // change runs one statement in the write lane.
 func (s *Store) change(ctx context.Context, query string, values ...any) error {
-	return s.write(ctx, func(ctx context.Context, t *tx) error {
+	return s.write(ctx, statement(query, values))
+}
+
+func statement(query string, values args) func(context.Context, *tx) error {
+	return func(ctx context.Context, t *tx) error {
 		_, err := exec(ctx, t, query, values...)
 		return err
-	})
+	}
 }
 
 // sweep runs a DELETE whose last placeholder is the size of a batch, and reports

@@ -49,8 +49,7 @@ func (t *tx) retag(ctx context.Context, before, after []*link.Link) error {
 	}
 	_, err := t.execEach(ctx, `DELETE FROM link_tags WHERE tag_workspace = $1 AND tag = $2 AND link_seq = $3 AND link_fold = $4`, removed)
 	if err == nil {
-		_, err = t.execEach(ctx, `
-			INSERT INTO link_tags (tag_workspace, tag, link_seq, link_fold, link_id, link_domain, link_name) VALUES ($1, $2, $3, $4, $5, $6, $7)`, added)
+		err = insertAll(ctx, t, `link_tags (tag_workspace, tag, link_seq, link_fold, link_id, link_domain, link_name)`, "", added, nil)
 	}
 	return err
 }
@@ -77,23 +76,24 @@ func (t *tx) storeTags(ctx context.Context) error {
 		return cmp.Or(cmp.Compare(a.workspace, b.workspace), strings.Compare(a.name, b.name))
 	}) {
 		if t.tags[k] != 0 {
-			changed = append(changed, args{k.workspace, k.name, t.tags[k]})
+			changed = append(changed, args{k.workspace, k.name, t.tags[k], int64(t.region)})
 		}
 		if t.tags[k] < 0 {
-			shrunk = append(shrunk, args{k.workspace, k.name})
+			shrunk = append(shrunk, args{k.workspace, k.name, int64(t.region)})
 		}
 	}
 	_, err := t.execEach(ctx, `
-		INSERT INTO tags (workspace_id, name, links) VALUES ($1, $2, $3)
-		ON CONFLICT (workspace_id, name) DO UPDATE SET links = tags.links + excluded.links`, changed)
+		INSERT INTO tags (workspace_id, name, links, region) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (workspace_id, name, region) DO UPDATE SET links = tags.links + excluded.links`, changed)
 	if err == nil {
-		_, err = t.execEach(ctx, `DELETE FROM tags WHERE workspace_id = $1 AND name = $2 AND links = 0`, shrunk)
+		_, err = t.execEach(ctx, `DELETE FROM tags WHERE workspace_id = $1 AND name = $2 AND region = $3 AND links = 0`, shrunk)
 	}
 	return err
 }
 
 // Tags returns a workspace's tags from the given name on, in order.
 func (s *Store) Tags(ctx context.Context, workspace link.ID, from string, limit int) ([]Tag, error) {
-	return list(ctx, s.readers, `SELECT name, links FROM tags WHERE workspace_id = $1 AND name >= $2 ORDER BY name LIMIT $3`,
+	return list(ctx, s.readers, `
+		SELECT name, CAST(SUM(links) AS BIGINT) FROM tags WHERE workspace_id = $1 AND name >= $2 GROUP BY name HAVING SUM(links) > 0 ORDER BY name LIMIT $3`,
 		func(t *Tag) args { return args{&t.Name, &t.Links} }, args{workspace, from, int64(limit)})
 }

@@ -27,10 +27,10 @@ type Task struct {
 
 // ScreenWith makes each new or edited link wait for the given services, from the
 // transaction that writes it. Call it before the first write of a link.
-func (s *Store) ScreenWith(services []link.Source) { s.writer.services = services }
+func (s *Store) ScreenWith(services []link.Source) { s.followUps.services = services }
 
 // FetchTitles puts each new link that wants a title into Titles. Call it before anything else writes.
-func (s *Store) FetchTitles() { s.writer.titles = true }
+func (s *Store) FetchTitles() { s.followUps.titles = true }
 
 // Screen queues targets for every service.
 func (s *Store) Screen(ctx context.Context, targets []string) error {

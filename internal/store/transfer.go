@@ -31,8 +31,10 @@ func (t *tx) claimRows(ctx context.Context, links []pendingLink) ([]pendingLink,
 	if t.shared {
 		slices.SortStableFunc(keyed, func(a, b pendingLink) int { return strings.Compare(a.rowKey(), b.rowKey()) })
 	}
-	claimed, err := t.execEach(ctx, `INSERT INTO imported_rows (workspace_id, key, domain_id, name) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
-		listsOf(keyed, func(p pendingLink) args { return args{p.link().Workspace, p.rowKey(), p.key.Domain, p.link().Name} }))
+	claimed, err := t.execEach(ctx, `INSERT INTO imported_rows (workspace_id, key, region, domain_id, name) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`,
+		listsOf(keyed, func(p pendingLink) args {
+			return args{p.link().Workspace, p.rowKey(), int64(t.region), p.key.Domain, p.link().Name}
+		}))
 	for i := 0; err == nil && i < len(keyed); i++ {
 		if claimed[i] > 0 {
 			named = append(named, keyed[i])
@@ -46,10 +48,10 @@ func (t *tx) releaseRows(ctx context.Context, links []pendingLink) error {
 	var lists []args
 	for _, p := range links {
 		if p.rowKey() != "" && p.of.Results[p.index] == nil {
-			lists = append(lists, args{p.link().Workspace, p.rowKey()})
+			lists = append(lists, args{p.link().Workspace, p.rowKey(), int64(t.region)})
 		}
 	}
-	_, err := t.execEach(ctx, `DELETE FROM imported_rows WHERE workspace_id = $1 AND key = $2`, lists)
+	_, err := t.execEach(ctx, `DELETE FROM imported_rows WHERE workspace_id = $1 AND key = $2 AND region = $3`, lists)
 	return err
 }
 
@@ -63,7 +65,7 @@ func (s *Store) NameRows(ctx context.Context, workspace link.ID, keys []string, 
 		}
 	}
 	return run(ctx, s.readers, loose, func(c session) error {
-		return c.queryEach(ctx, `SELECT domain_id, name FROM imported_rows WHERE workspace_id = $1 AND key = $2`, lists,
+		return c.queryEach(ctx, `SELECT domain_id, name FROM imported_rows WHERE workspace_id = $1 AND key = $2 ORDER BY region`, lists,
 			func(i int, r row) error { return r.Scan(&places[i].Domain, &places[i].Name) })
 	})
 }

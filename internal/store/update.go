@@ -24,9 +24,27 @@ const updateLink = `
 
 const ifUnchanged = ` WHERE fold = $1 AND domain_id = $2 AND exact = $3 AND version + 1 = $4`
 
-// Update stores revisions in one transaction, and returns how many. It leaves
+// Update stores revisions, in one transaction for each region, and returns how many. It leaves
 // out each one whose link has been written since Old was read.
-func (s *Store) Update(ctx context.Context, revisions ...Revision) (int, error) {
+func (s *Store) Update(ctx context.Context, revisions ...Revision) (stored int, err error) {
+	byRegion := map[int][]Revision{}
+	for _, r := range revisions {
+		byRegion[s.Writer(r.New.Name)] = append(byRegion[s.Writer(r.New.Name)], r)
+	}
+	for region, revisions := range byRegion {
+		db, err := s.In(region)
+		if err != nil {
+			return stored, err
+		}
+		n, err := db.updateHere(ctx, revisions)
+		if stored += n; err != nil {
+			return stored, err
+		}
+	}
+	return stored, nil
+}
+
+func (s *Store) updateHere(ctx context.Context, revisions []Revision) (int, error) {
 	// This is the order in which creations take their locks.
 	revisions = slices.SortedFunc(slices.Values(revisions), func(a, b Revision) int {
 		return compareKeys(a.New.Key(), b.New.Key(), a.New.ID, b.New.ID)
@@ -55,6 +73,7 @@ func (t *tx) update(ctx context.Context, revisions []Revision) (stored []Revisio
 	changed, err := t.execEach(ctx, query, listsOf(revisions, func(r Revision) args {
 		l := r.New
 		exact, _ := spelling(&l.Route)
+		t.writes(link.Fold(l.Name))
 		return t.withTerms(args{
 			link.Fold(l.Name), l.Domain, exact, l.Version, l.Target, int64(l.Status), int64(l.StartsAt), int64(l.ExpiresAt),
 			l.Disabled, l.Deleted, l.Title, strings.Join(l.Tags, "\n"), int64(l.UpdatedAt), l.MaxClicks, l.Extras.String(),

@@ -1,7 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"runtime"
 	"slices"
 	"sync"
@@ -28,6 +30,9 @@ type tx struct {
 	// shared is set on PostgreSQL.
 	shared bool
 	index  *termIndex
+	// region is the database's own, and slices is what the transaction needs it to be the writer of.
+	region int
+	slices slicesMask
 	// queued has the items of the tasks that it adds.
 	queued map[Queue][]string
 	followUps
@@ -47,29 +52,32 @@ type job struct {
 	creation *Creation
 	run      func(context.Context, *tx) error
 
-	deadline time.Time
-	done     chan error
+	// unawaited is set if nobody is about to read here what another region has written.
+	unawaited bool
+	deadline  time.Time
+	done      chan error
+	// changes are those of its transaction, once it is done.
+	changes []link.Change
 }
 
 // writer commits whatever has queued up during one commit as the next one, so
 // that many writes share the cost of a flush to disk.
 type writer struct {
-	pool     engine
-	announce func([]link.Change)
-	queue    chan *job
-	running  sync.WaitGroup
-	// shared is set if other nodes write too. They learn of changes from the
+	// Store is shared if other nodes write too. They learn of changes from the
 	// feed, and only creations are grouped: those take their locks in one order.
-	shared bool
-	index  *termIndex
-	followUps
+	*Store
+	pool    engine
+	queue   chan *job
+	running sync.WaitGroup
 
 	mu     sync.RWMutex // held to send on queue, and to close it
 	closed bool
 }
 
 func (s *Store) startWriter(pool engine, workers int) {
-	s.writer = &writer{pool: pool, announce: s.announce, queue: make(chan *job, queueLength), shared: s.shared, index: s.index}
+	s.followUps = cmp.Or(s.followUps, &followUps{})
+	s.topology.Store(&topology{})
+	s.writer = &writer{Store: s, pool: pool, queue: make(chan *job, queueLength)}
 	for range workers {
 		s.writer.running.Go(s.writer.work)
 	}
@@ -78,10 +86,21 @@ func (s *Store) startWriter(pool engine, workers int) {
 // write runs fn in a transaction and returns nil once that is on disk. After
 // an error fn may still be running, so what it sets must then not be read.
 func (s *Store) write(ctx context.Context, fn func(context.Context, *tx) error) error {
-	return s.writer.submit(ctx, &job{run: fn})
+	return s.submit(ctx, &job{run: fn})
 }
 
-func (w *writer) submit(ctx context.Context, j *job) error {
+func (s *Store) submit(ctx context.Context, j *job) error {
+	err := s.writer.commitJob(ctx, j)
+	if s.peer == nil {
+		return err
+	}
+	if err == nil && !j.unawaited {
+		s.peer.arrive(ctx, j.changes)
+	}
+	return s.peer.explain(err)
+}
+
+func (w *writer) commitJob(ctx context.Context, j *job) error {
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
 	j.deadline, _ = ctx.Deadline()
@@ -153,27 +172,33 @@ func (w *writer) commit(group []*job) {
 	latest := slices.MaxFunc(group, func(a, b *job) int { return a.deadline.Compare(b.deadline) })
 	ctx, cancel := context.WithDeadline(context.Background(), latest.deadline)
 	defer cancel()
-	t := tx{shared: w.shared, index: w.index, followUps: w.followUps}
+	t := tx{shared: w.shared, index: w.index, region: w.region, followUps: *w.followUps}
 	var jobErr error
 	err := w.pool.use(ctx, atomic, func(s session) error {
 		t.session = s
 		jobErr = runGroup(ctx, &t, group)
-		if jobErr == nil && w.shared && len(t.changes) > 0 {
-			return t.publish(ctx)
+		if jobErr == nil && w.shared {
+			return t.finish(ctx)
 		}
 		return jobErr
 	})
+	if err == nil && len(t.changes) > 0 && w.sharded.Load() {
+		// A coordinator commits before its workers do, so a node that was quick to
+		// read the feed may have cached the link as it was.
+		err = w.pool.use(ctx, loose, func(s session) error { return statement(republish, feedRow(t.changes))(ctx, &tx{session: s}) })
+	}
 	if jobErr == nil && len(t.changes) > 0 {
 		// A commit that reports a failure may have happened all the same.
 		w.announce(t.changes)
 	}
-	if jobErr != nil && len(group) > 1 && ctx.Err() == nil {
+	if (jobErr != nil || errors.Is(err, errHandover)) && len(group) > 1 && ctx.Err() == nil {
 		for i := range group {
 			w.commit(group[i : i+1])
 		}
 		return
 	}
 	for _, j := range group {
+		j.changes = t.changes
 		j.done <- err
 	}
 }
@@ -194,6 +219,12 @@ func runGroup(ctx context.Context, t *tx, group []*job) error {
 		return err
 	}
 	return t.storeTags(ctx)
+}
+
+func (w *writer) isClosed() bool {
+	w.mu.RLock()
+	defer w.mu.RUnlock()
+	return w.closed
 }
 
 func (w *writer) close() {

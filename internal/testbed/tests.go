@@ -56,7 +56,7 @@ var shared = sync.OnceValues(func() (*Postgres, error) { return StartPostgres(Op
 
 // Database returns the URL of an empty database that is dropped when the test
 // ends. It is on the server that HOP_TEST_POSTGRES names, or else on one that
-// all tests of the program share.
+// all tests of the program share. If that URL's database has Citus, so has this one, with the same workers.
 func Database(t T) string {
 	t.Helper()
 	server := os.Getenv("HOP_TEST_POSTGRES")
@@ -70,11 +70,21 @@ func Database(t T) string {
 	name := newName("hop_test")
 	_, err = SQL(server, "CREATE DATABASE "+name)
 	check(t, err)
-	t.Cleanup(func() {
-		_, err := SQL(server, "DROP DATABASE "+name+" WITH (FORCE)")
+	var workers []string
+	if os.Getenv("HOP_TEST_POSTGRES") != "" {
+		workers, err = citusWorkers(server)
 		check(t, err)
+	}
+	t.Cleanup(func() {
+		for _, address := range append([]string{u.Host}, workers...) {
+			_, err := SQL(Via(server, address), "DROP DATABASE IF EXISTS "+name+" WITH (FORCE)")
+			check(t, err)
+		}
 	})
 	u.Path = "/" + name
+	for _, worker := range workers {
+		check(t, AddWorker(u.String(), worker))
+	}
 	return u.String()
 }
 

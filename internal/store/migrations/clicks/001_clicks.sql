@@ -89,4 +89,31 @@ ALTER TABLE click_journal ALTER data SET STORAGE EXTERNAL;
 ALTER TABLE click_days ALTER data SET STORAGE EXTERNAL;
 ALTER TABLE click_slices ALTER data SET STORAGE EXTERNAL;
 ALTER TABLE click_log ALTER data SET STORAGE EXTERNAL;
+
+-- Each region counts its own ids up.
+ALTER TABLE click_journal ADD PRIMARY KEY (id, region);
+ALTER TABLE click_log ADD PRIMARY KEY (region, id, name);
+
+-- Each link's total over all regions, for the ranking. A trigger fills it once there are several.
+CREATE TABLE click_sums (
+    subject BIGINT NOT NULL,
+    name    {{.Name}} NOT NULL,
+    workspace_id BIGINT NOT NULL,
+    clicks  BIGINT NOT NULL,
+    PRIMARY KEY (subject, name)
+);
+
+CREATE INDEX click_sums_by_rank ON click_sums (workspace_id, clicks, subject);
+
+CREATE FUNCTION sum_clicks() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    total click_totals := coalesce(NEW, OLD);
+BEGIN
+    INSERT INTO click_sums VALUES (total.subject, total.name, total.workspace_id, coalesce(NEW.clicks, 0) - coalesce(OLD.clicks, 0))
+    ON CONFLICT (subject, name) DO UPDATE SET clicks = click_sums.clicks + excluded.clicks;
+    IF TG_OP = 'DELETE' THEN
+        DELETE FROM click_sums WHERE subject = total.subject AND name = total.name AND clicks = 0;
+    END IF;
+    RETURN NULL;
+END $$;
 {{end}}

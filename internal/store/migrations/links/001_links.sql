@@ -1,4 +1,5 @@
--- Times are Unix milliseconds, and 0 means "not set".
+-- Times are Unix milliseconds, and 0 means "not set". A row with a region is
+-- inserted and updated only there.
 
 CREATE TABLE secrets (
     name  {{.Name}} PRIMARY KEY,
@@ -9,6 +10,14 @@ CREATE TABLE secrets (
 CREATE TABLE counters (
     name TEXT PRIMARY KEY,
     next BIGINT NOT NULL
+) {{.Clustered}};
+
+-- Values that only grow, for other nodes and regions to follow.
+CREATE TABLE clocks (
+    name   {{.Name}} NOT NULL,
+    region BIGINT NOT NULL,
+    value  BIGINT NOT NULL,
+    PRIMARY KEY (name, region)
 ) {{.Clustered}};
 
 CREATE TABLE workspaces (
@@ -61,9 +70,11 @@ CREATE INDEX members_by_person ON members (person_id);
 
 -- Sessions and passes are found by the SHA-256 of their tokens.
 CREATE TABLE sessions (
-    hash       {{.Bytes}} PRIMARY KEY,
+    hash       {{.Bytes}} NOT NULL,
+    region     BIGINT NOT NULL,
     person_id  BIGINT NOT NULL,
-    expires_at BIGINT NOT NULL
+    expires_at BIGINT NOT NULL,
+    PRIMARY KEY (hash, region)
 ) {{.Clustered}};
 
 CREATE INDEX sessions_by_person ON sessions (person_id);
@@ -168,9 +179,10 @@ INSERT INTO link_terms (link_terms, rank) VALUES ('automerge', 16), ('crisismerg
 CREATE TABLE imported_rows (
     workspace_id BIGINT NOT NULL,
     key          {{.Name}} NOT NULL,
+    region       BIGINT NOT NULL,
     domain_id    BIGINT NOT NULL,
     name         TEXT NOT NULL,
-    PRIMARY KEY (workspace_id, key)
+    PRIMARY KEY (workspace_id, key, region)
 ) {{.Clustered}};
 
 -- One row for each edit.
@@ -197,16 +209,18 @@ CREATE TABLE link_tags (
     PRIMARY KEY (tag_workspace, tag, link_seq, link_fold)
 ) {{.Clustered}};
 
--- How many links have each tag.
+-- How many links have each tag, as a sum over the regions.
 CREATE TABLE tags (
     workspace_id BIGINT NOT NULL,
     name         {{.Name}} NOT NULL,
+    region       BIGINT NOT NULL,
     links        BIGINT NOT NULL,
-    PRIMARY KEY (workspace_id, name)
+    PRIMARY KEY (workspace_id, name, region)
 ) {{.Clustered}};
 
--- What each source says of a target, a host, a key or a workspace. Every node
--- reads these in the order of seq, so one that is withdrawn stays, without a verdict.
+-- What each source says of a target, a host, a key, a workspace or a link. Every
+-- node reads these in the order of seq, so one that is withdrawn stays, without a
+-- verdict. Of several regions' rows the one with the highest seq counts.
 CREATE TABLE rulings (
     -- Of the subject.
     hash    {{.Bytes}} NOT NULL,
@@ -216,16 +230,17 @@ CREATE TABLE rulings (
     reason  TEXT NOT NULL,
     at      BIGINT NOT NULL,
     seq     BIGINT NOT NULL,
-    PRIMARY KEY (hash, source)
+    region  BIGINT NOT NULL,
+    PRIMARY KEY (hash, source, region)
 );
 
-CREATE INDEX rulings_in_order ON rulings (seq);
+CREATE INDEX rulings_in_order ON rulings (region, seq);
 CREATE INDEX rulings_by_source ON rulings (source, seq) WHERE verdict <> '';
 
 -- Work that needs the network, such as targets that wait for a screening service.
 CREATE TABLE tasks (
     -- Never used again, or a worker that has overrun its time could delete another row.
-    id       {{.Serial}}{{if not .Postgres}} AUTOINCREMENT{{end}},
+    id       {{.Serial}} {{if .Postgres}}PRIMARY KEY{{else}}AUTOINCREMENT{{end}},
     queue    TEXT NOT NULL,
     size     BIGINT NOT NULL,
     due_at   BIGINT NOT NULL,
@@ -263,11 +278,19 @@ CREATE TABLE idempotency_keys (
 
 CREATE INDEX idempotency_keys_by_expiry ON idempotency_keys (expires_at);
 {{if .Postgres}}
+-- Empty until a second region joins.
+CREATE TABLE regions (
+    region BIGINT PRIMARY KEY,
+    state  TEXT NOT NULL,
+    first  BOOLEAN NOT NULL,
+    url    TEXT NOT NULL
+);
+
 -- The change feed: a row for each transaction that writes links.
 CREATE TABLE changes (
     xid   xid8 NOT NULL DEFAULT pg_current_xact_id(),
-    -- By the database's clock.
-    at    BIGINT NOT NULL,
+    -- By the database's clock. Like xid it is not replicated, but made where the row arrives.
+    at    BIGINT NOT NULL DEFAULT (extract(epoch FROM clock_timestamp()) * 1000)::bigint,
     -- Whether any of the changes is not a creation.
     edits BOOLEAN NOT NULL,
     -- A line for each link: id, version, domain id and folded name.

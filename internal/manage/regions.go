@@ -1,0 +1,79 @@
+package manage
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"hop/internal/click"
+	"hop/internal/link"
+	"hop/internal/store"
+)
+
+// byRegion calls write, for all regions at once, with the items that each one
+// writes, and returns the results in the items' order. name returns "" for an item
+// that gets a generated code. If some regions' parts fail, failed makes their results.
+func byRegion[Item, Result any](s *Service, items []Item, name func(*Item) string,
+	write func(*store.Store, []Item) ([]Result, error), failed func(error) Result,
+) ([]Result, error) {
+	if !s.Store.HasRegions() {
+		return write(s.Store, items)
+	}
+	places := map[int][]int{}
+	for i := range items {
+		region := s.Store.Region()
+		if name := name(&items[i]); name != "" {
+			region = s.Store.Writer(name)
+		}
+		places[region] = append(places[region], i)
+	}
+	results := make([]Result, len(items))
+	var writing sync.WaitGroup
+	var mu sync.Mutex // guards fatal
+	var fatal error
+	for region, indexes := range places {
+		writing.Go(func() {
+			part := make([]Item, len(indexes))
+			for n, i := range indexes {
+				part[n] = items[i]
+			}
+			var some []Result
+			db, err := s.Store.In(region)
+			if err == nil {
+				some, err = write(db, part)
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			if err != nil && (failed == nil || len(places) == 1) {
+				fatal = err
+				return
+			}
+			for n, i := range indexes {
+				if err != nil {
+					results[i] = failed(err)
+				} else {
+					results[i] = some[n]
+				}
+			}
+		})
+	}
+	writing.Wait()
+	return results, fatal
+}
+
+// isAway reports whether a write has failed for want of another region.
+func isAway(err error) bool { return errors.Is(err, store.ErrAway) }
+
+// eraseClicks has each region's clicks on a link deleted where they are kept.
+func (s *Service) eraseClicks(ctx context.Context, l *link.Link) error {
+	for region, keeper := range s.Store.Keepers() {
+		db, err := s.Store.In(keeper)
+		if err == nil {
+			err = s.Clicks.In(db, region).Erase(ctx, click.RefOf(&l.Route))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
