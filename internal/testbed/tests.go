@@ -145,7 +145,18 @@ func NewValkeyCluster(t T) *ValkeyCluster {
 // NewNginx is StartNginx for a test.
 func NewNginx(t T, nodes ...string) *Nginx {
 	t.Helper()
-	n, err := StartNginx(nodes, Options{})
+	return newNginx(t, nodes)
+}
+
+// NewCache starts nginx as a shared cache, which goes by what the node's answers allow.
+func NewCache(t T, node string) *Nginx {
+	t.Helper()
+	return newNginx(t, []string{node}, "proxy_cache_path cache keys_zone=hop:1m; proxy_cache hop; proxy_cache_lock on;")
+}
+
+func newNginx(t T, nodes []string, settings ...string) *Nginx {
+	t.Helper()
+	n, err := StartNginx(nodes, Options{Settings: settings})
 	check(t, err)
 	adopt(t, n.Server)
 	return n
