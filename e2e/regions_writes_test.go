@@ -104,7 +104,9 @@ func TestRegionThatIsAwayHoldsUpOnlyItsOwnWrites(t *testing.T) {
 	outcomes := second.Batch(t, NewLink{URL: page}, NewLink{URL: page, Alias: aliasIn(0, "batch")}, NewLink{URL: page, Alias: aliasIn(1, "batch")})
 	equal(t, "a batch", joined(outcomes, func(o Outcome) string { return fmt.Sprint(o.Status) }), "201 503 201")
 	second.Do(t, Request{Path: "/readyz"}).Want(t, http.StatusOK)
-	Run(t, nil, "region", "status", "--database", second.cluster.Database).WantFailure(t, 6, "region 0")
+	status := Run(t, nil, "region", "status", "--database", second.cluster.Database)
+	equal(t, "the exit status", status.Status, 6)
+	contains(t, "the status", status.Stdout, "it does not answer")
 
 	t.Log("takedowns need no other region")
 	equal(t, "the state", second.Edit(t, theirs, Patch{Disabled: new(true)}).State, "disabled")
@@ -127,4 +129,15 @@ func TestRegionThatIsAwayHoldsUpOnlyItsOwnWrites(t *testing.T) {
 	time.Sleep(spread)
 	first.Edit(t, theirs, Patch{Disabled: new(false)})
 	wantSpread(t, theirs, otherPage, first.Server, second.Server)
+}
+
+func TestWritesAreForwardedAcrossTheWorld(t *testing.T) {
+	first, second := twoRegions(t)
+	first.network.Delay(150 * time.Millisecond)
+	second.Restart(t)
+	alias := aliasIn(0, "far")
+	second.Campaign(t, alias, page, `"tags": ["one"], "maxClicks": 2`)
+	second.Edit(t, alias, Patch{URL: otherPage, Tags: []string{"two"}})
+	second.Browse(t, alias).WantRedirect(t, otherPage)
+	second.ImportFile(t, "code,url\n"+numberedRows(300, "old%[1]d,https://example.com/%[1]d")).WantImported(t, 300, 0, 0)
 }

@@ -3,6 +3,7 @@
 package manage
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"sync/atomic"
@@ -85,11 +86,18 @@ func (s *Service) Created() int64 { return s.created.Load() }
 
 // write runs a write of about n links in the actor's turn.
 func (s *Service) write(ctx context.Context, actor Actor, n int, write func(context.Context) error) error {
-	return s.turns.Do(actor.Key, n, func() error {
-		ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	var away error
+	err := s.turns.Do(actor.Key, n, func() error {
+		ctx, cancel := context.WithTimeout(ctx, writeTimeout+s.Store.Allowance())
 		defer cancel()
-		return write(ctx)
+		err := write(ctx)
+		if isAway(err) {
+			// That says nothing of the writes that wait behind this one.
+			away, err = err, nil
+		}
+		return err
 	})
+	return cmp.Or(err, away)
 }
 
 func (s *Service) share(l *link.Link) {

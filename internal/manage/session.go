@@ -79,7 +79,7 @@ func (s *Service) readPeople(ctx context.Context, read func(*store.People) error
 
 // writePeople gives write an id that nothing has yet.
 func (s *Service) writePeople(ctx context.Context, write func(p *store.People, freshID link.ID) error) error {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout+s.Store.Allowance())
 	defer cancel()
 	id, err := s.Minter.ID(ctx)
 	if err != nil {

@@ -20,6 +20,10 @@ const (
 	arrivalWait = 700 * time.Millisecond
 	// probeTimeout allows for a new connection across the world.
 	probeTimeout = 3 * time.Second
+	// A forwarded write gets the time for roundTrips, as many as a new connection, a wait
+	// for another write and its own statements take, of at most longestTrip each.
+	roundTrips  = 24
+	longestTrip = 500 * time.Millisecond
 )
 
 // topology is what a node knows of the other databases. It never changes.
@@ -35,6 +39,24 @@ type peer struct {
 	url  string
 	// away is set while probes fail, so that a write need not wait to find out.
 	away, probing gosync.Bool
+	// trip is how long a probe takes, in nanoseconds.
+	trip gosync.Int64
+}
+
+// allowance is what distance adds to the time limit of a write. It is 0 for nil, the node's own region.
+func (p *peer) allowance() time.Duration {
+	if p == nil || p.away.Load() {
+		return 0
+	}
+	return roundTrips * time.Duration(p.trip.Load())
+}
+
+// Allowance is the most that distance adds to the time limit of a write.
+func (s *Store) Allowance() (most time.Duration) {
+	for _, p := range s.topology.Load().peers {
+		most = max(most, p.allowance())
+	}
+	return most
 }
 
 func (s *Store) openPeer(r Region) (*peer, error) {
@@ -47,6 +69,7 @@ func (s *Store) openPeer(r Region) (*peer, error) {
 	config.MinIdleConns = 1
 	p := &peer{Store: &Store{shared: true, index: postgresIndex, region: r.Number, followUps: s.followUps}, home: s, url: r.url}
 	p.peer = p
+	p.trip.Store(int64(longestTrip))
 	begin := idleLimit("5s") + "; SET LOCAL synchronous_commit = on"
 	p.pools = []*postgresPool{newPostgresPool(config, readConnections, begin), newPostgresPool(config, writeConnections, begin)}
 	p.readers = peerEngine{p.pools[0], p}
@@ -83,7 +106,7 @@ func (p *peer) explain(err error) error {
 // arrive waits for what the peer has committed so far to show at home. The write
 // holds without that, so a failure is none of the caller's.
 func (p *peer) arrive(ctx context.Context, changes []link.Change) {
-	wait := arrivalWait
+	wait := arrivalWait + p.allowance()/4
 	if deadline, ok := ctx.Deadline(); ok {
 		wait = min(wait, time.Until(deadline)*3/4)
 	}
@@ -155,7 +178,12 @@ func (p *peer) probe(ctx context.Context) {
 	defer p.probing.Store(false)
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
+	start := time.Now()
 	states, err := list(ctx, p.readers, `SELECT region, state, first, '' FROM regions WHERE region = $1`, regionFields, args{int64(p.home.region)})
+	if took, before := int64(min(time.Since(start), longestTrip)), p.trip.Load(); err == nil {
+		// One slow probe moves it only a little.
+		p.trip.Store(min(took, before*7/8+took/8))
+	}
 	if was := p.away.Swap(err != nil); err != nil && !was {
 		slog.Warn("a region is away; its links keep redirecting, and writes to them fail", "region", p.region, "error", err)
 	} else if err == nil && was {

@@ -37,7 +37,7 @@ func (s *Store) Spend(ctx context.Context, route *link.Route) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout+s.peer.allowance())
 	defer cancel()
 	wish, q := &spend{ctx: ctx, route: route, done: make(chan struct{})}, &s.spender
 	q.mu.Lock()

@@ -101,7 +101,7 @@ func (s *Store) submit(ctx context.Context, j *job) error {
 }
 
 func (w *writer) commitJob(ctx context.Context, j *job) error {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout+w.peer.allowance())
 	defer cancel()
 	j.deadline, _ = ctx.Deadline()
 	j.done = make(chan error, 1)

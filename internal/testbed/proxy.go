@@ -3,7 +3,10 @@ package testbed
 import (
 	"context"
 	"net"
+	"slices"
 	"sync"
+	"sync/atomic"
+	"time"
 )
 
 // Proxy forwards TCP connections to one server, and can stand for a network
@@ -16,6 +19,7 @@ type Proxy struct {
 	ctx    context.Context
 	close  context.CancelFunc
 	work   sync.WaitGroup
+	delay  atomic.Int64
 
 	// mu guards healed, which is closed while traffic flows.
 	mu     sync.Mutex
@@ -67,6 +71,9 @@ func (p *Proxy) Heal() {
 	}
 }
 
+// Delay makes everything take so long in each direction.
+func (p *Proxy) Delay(d time.Duration) { p.delay.Store(int64(d)) }
+
 // Close ends every connection.
 func (p *Proxy) Close() {
 	p.close()
@@ -98,19 +105,36 @@ func (p *Proxy) serve(client net.Conn) {
 	defer server.Close()
 	ctx, end := context.WithCancel(p.ctx)
 	defer end()
-	p.work.Go(func() { p.forward(server, client); end() })
-	p.work.Go(func() { p.forward(client, server); end() })
+	p.work.Go(func() { p.forward(ctx, server, client); end() })
+	p.work.Go(func() { p.forward(ctx, client, server); end() })
 	<-ctx.Done()
 }
 
-func (p *Proxy) forward(to, from net.Conn) {
-	buffer := make([]byte, 32<<10)
-	for {
-		n, readErr := from.Read(buffer)
-		if !p.pass() {
+// packet is what one read gave. The last of a connection has no data.
+type packet struct {
+	data []byte
+	due  time.Time
+}
+
+func (p *Proxy) forward(ctx context.Context, to, from net.Conn) {
+	underWay := make(chan packet, 256)
+	p.work.Go(func() {
+		buffer := make([]byte, 32<<10)
+		defer close(underWay)
+		for n := -1; n != 0; {
+			n, _ = from.Read(buffer) // TCP reports an end by itself, with no data
+			select {
+			case underWay <- packet{slices.Clone(buffer[:n]), time.Now().Add(time.Duration(p.delay.Load()))}:
+			case <-ctx.Done():
+				return
+			}
+		}
+	})
+	for next := range underWay {
+		if time.Sleep(time.Until(next.due)); !p.pass() {
 			return
 		}
-		if _, err := to.Write(buffer[:n]); err != nil || readErr != nil {
+		if _, err := to.Write(next.data); err != nil {
 			return
 		}
 	}
