@@ -26,9 +26,9 @@ FROM links WHERE fold = :n AND domain_id = 1;
 `
 	bareInsert = `\set n random(100000000, 1000000000000000)
 INSERT INTO links (fold, domain_id, exact, alias, id, workspace_id, version, target, status,
-	starts_at, expires_at, disabled, deleted, title, tags, created_at, updated_at, created_by, max_clicks, extras, seq, terms)
+	starts_at, expires_at, disabled, deleted, title, tags, created_at, updated_at, created_by, max_clicks, spent_clicks, carried_clicks, extras, seq, terms)
 VALUES (:n, 1, :n, '', :n, 1, 1, '` + targetPrefix + `articles/2026/abcdefg?utm_source=newsletter&utm_medium=email', 302,
-	0, 0, false, false, '', '', 1800000000000, 1800000000000, 1, 0, '', (extract(epoch FROM clock_timestamp()) * 1e6)::bigint << 11,
+	0, 0, false, false, '', '', 1800000000000, 1800000000000, 1, 0, 0, 0, '', (extract(epoch FROM clock_timestamp()) * 1e6)::bigint << 11,
 	format('example com articles 2026 utm source newsletter medium email _w1 _d1 %s a%1$s _r%1$s', :n::text)::tsvector);
 `
 )
@@ -41,12 +41,13 @@ type cluster struct {
 	dataset
 }
 
-func (b *bench) startCluster(ctx context.Context, links int) (c *cluster, err error) {
+func (b *bench) startCluster(ctx context.Context, links int, settings ...string) (c *cluster, err error) {
 	c = &cluster{}
 	pinned := testbed.Options{Prefix: []string{"taskset", "-c", serverCore}}
 	if c.valkey, err = testbed.StartValkey(pinned); err != nil {
 		return nil, err
 	}
+	pinned.Settings = settings
 	if c.postgres, err = testbed.StartPostgres(pinned); err != nil {
 		c.valkey.Close()
 		return nil, err

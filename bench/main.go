@@ -32,6 +32,7 @@ type bench struct {
 	profile  bool
 	// finding, if set, names the database on which to time lists and searches instead.
 	finding string
+	sizing  bool
 	// cluster is that of the current row.
 	cluster *cluster
 }
@@ -43,6 +44,7 @@ func main() {
 	flag.DurationVar(&b.duration, "duration", 10*time.Second, "length of a round")
 	flag.BoolVar(&b.profile, "profile", false, "write a CPU profile of each row into -dir, which slows hop a little")
 	flag.StringVar(&b.finding, "find", "", "time lists and searches instead, on this database: sqlite or postgres")
+	flag.BoolVar(&b.sizing, "capacity", false, "measure bytes and replication on PostgreSQL instead")
 	only := flag.String("rows", "", "run only the rows whose name matches this regular expression")
 	flag.Parse()
 	log.SetFlags(0)
@@ -81,6 +83,11 @@ func (b *bench) run(ctx context.Context, only string) error {
 	}
 	if out, err := exec.CommandContext(ctx, "go", "build", "-o", b.path("hop"), "hop/cmd/hop").CombinedOutput(); err != nil {
 		return fmt.Errorf("building hop: %w\n%s", err, out)
+	}
+	if b.sizing {
+		table, err := b.capacity(ctx)
+		fmt.Print(table)
+		return err
 	}
 	if b.finding != "" {
 		db, ok := map[string]database{"sqlite": sqlite, "postgres": postgres}[b.finding]

@@ -62,7 +62,7 @@ func TestRetiredRegionHandsOverAllThatItHas(t *testing.T) {
 	code := second.Create(t, NewLink{URL: page}).Code
 	second.Click(t, 5, code)
 	second.Stop(t)
-	contains(t, "the output", first.Command(t, "retire", "--region", "1").OK(t), "region 0 writes its links")
+	contains(t, "the output", first.Command(t, "retire", "--region", "1").OK(t), "Region 0 has adopted")
 	first.AwaitWriting(t, 1)
 	first.Edit(t, code, Patch{URL: otherPage})
 	first.Click(t, 2, code)
@@ -91,7 +91,7 @@ func TestLostFirstRegionIsRetired(t *testing.T) {
 	first.Destroy(t)
 
 	second.Command(t, "retire", "--region", "0").WantFailure(t, 1, "--lost")
-	contains(t, "the output", second.Command(t, "retire", "--region", "0", "--lost").OK(t), "region 1 writes its links")
+	contains(t, "the output", second.Command(t, "retire", "--region", "0", "--lost").OK(t), "Region 1 has adopted")
 	awaitOutcome(t, second.Server, edited, otherPage)
 	awaitOutcome(t, second.Server, late, page)
 	third.AwaitWriting(t, 0)
@@ -103,6 +103,24 @@ func TestLostFirstRegionIsRetired(t *testing.T) {
 	t.Log("if it comes back after all, it stops writing")
 	first.Revive(t)
 	poll(t, "it refuses", func() bool { return first.Do(t, first.CreateRequest(NewLink{URL: page})).Status == http.StatusServiceUnavailable })
+}
+
+func TestLastRegionCarriesOnAlone(t *testing.T) {
+	first, second := twoRegions(t)
+	third := first.Extend(t, 2)
+	code := second.Create(t, NewLink{URL: page}).Code
+	awaitAlike(t, first, second, third)
+	first.Destroy(t)
+	second.Destroy(t)
+	third.Stop(t)
+	restore := []string{"restore", "--database", third.address(), "--since", "1h"}
+	Run(t, nil, restore...).WantFailure(t, 1, "one of several regions")
+	third.Command(t, "retire", "--lost", "--region", "1").WantFailure(t, 1, "region 0 does not answer")
+	third.Command(t, "retire", "--lost", "--region", "1,0").OK(t)
+	equal(t, "the restore's exit status", Run(t, nil, restore...).Status, 0)
+	third.Restart(t)
+	third.Edit(t, code, Patch{URL: otherPage})
+	third.Grant(t, NewKey{})
 }
 
 // An upgrade migrates one region after another. Rows with a column that a region lacks wait for it.

@@ -27,13 +27,6 @@ type RegionDatabase struct {
 	Database string `required:"" env:"HOP_DATABASE" placeholder:"URL" help:"The postgres:// URL of this region's database."`
 }
 
-func checkRegion(region int) error {
-	if region < 0 || region >= link.Slices {
-		return fmt.Errorf("a region's number is from 0 to %d", link.Slices-1)
-	}
-	return nil
-}
-
 func tellStep(step string) { warn("%s", step) }
 
 type regionJoinCommand struct {
@@ -47,7 +40,12 @@ func (*regionJoinCommand) Help() string {
 		examples("hop region join --database postgres://hop@db.eu/hop --region 1 --peer postgres://hop@db.us/hop")
 }
 
-func (c *regionJoinCommand) Validate() error { return checkRegion(c.Region) }
+func (c *regionJoinCommand) Validate() error {
+	if c.Region < 0 || c.Region >= link.Slices {
+		return fmt.Errorf("a region's number is from 0 to %d", link.Slices-1)
+	}
+	return nil
+}
 
 func (c *regionJoinCommand) Run(ctx context.Context, out io.Writer) error {
 	if err := store.Join(ctx, c.Database, c.Region, c.Peer, tellStep); err != nil {
@@ -120,8 +118,8 @@ func regionRow(s store.RegionStatus) []string {
 
 type regionRetireCommand struct {
 	RegionDatabase
-	Region int  `required:"" placeholder:"N" help:"The region to retire."`
-	Lost   bool `help:"It will never come back. What it had not sent to any other region is given up."`
+	Region []int `required:"" placeholder:"N" help:"The region to retire. Of those that are lost, name all at once."`
+	Lost   bool  `help:"It will never come back. What it had not sent to any other region is given up."`
 }
 
 func (*regionRetireCommand) Help() string {
@@ -129,12 +127,10 @@ func (*regionRetireCommand) Help() string {
 		examples("hop region retire --database postgres://hop@db.us/hop --region 1 --lost")
 }
 
-func (c *regionRetireCommand) Validate() error { return checkRegion(c.Region) }
-
 func (c *regionRetireCommand) Run(ctx context.Context, out io.Writer) error {
 	adopter, err := store.Retire(ctx, c.Database, c.Region, c.Lost, tellStep)
 	if err == nil {
-		_, err = fmt.Fprintf(out, "Region %d is out, and region %d writes its links.\n", c.Region, adopter)
+		_, err = fmt.Fprintf(out, "Done. Region %d has adopted the links.\n", adopter)
 	}
 	return err
 }

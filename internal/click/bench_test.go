@@ -104,6 +104,10 @@ func BenchmarkWorkspaceStats(b *testing.B) {
 	benchmarkStats(b, []int{5, 50}, 100_000, (*rig).workspaceStats)
 }
 
+func BenchmarkWorkspaceStatsOnPostgreSQL(b *testing.B) {
+	benchmarkStats(b, []int{5}, 100_000, (*rig).workspaceStats)
+}
+
 // A tag's statistics are those of a group of links.
 func BenchmarkGroupStats(b *testing.B) {
 	refs := make([]LinkRef, 100_000 / *shrink)

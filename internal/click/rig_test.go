@@ -49,14 +49,21 @@ func TestOnPostgreSQL(t *testing.T) {
 
 func onPostgres(t tester) bool { return strings.Contains(t.Name(), "PostgreSQL") }
 
-// openStore returns an empty database, and on SQLite a way to learn the bytes that its
+// openStore returns an empty database, and a way to learn the bytes that its
 // clicks take. Nothing else in these tests knows which database it is.
 func openStore(t tester) (db *store.Store, size func() int64) {
 	if onPostgres(t) {
-		db, err := store.OpenPostgres(t.Context(), testbed.Database(t))
+		url := testbed.Database(t)
+		db, err := store.OpenPostgres(t.Context(), url)
 		must(t, err)
 		t.Cleanup(db.Close)
-		return db, nil
+		return db, func() (bytes int64) {
+			text, err := testbed.SQL(url, `SELECT sum(pg_total_relation_size(relid)) FROM pg_stat_user_tables WHERE relname LIKE 'click%'`)
+			must(t, err)
+			_, err = fmt.Sscan(text, &bytes)
+			must(t, err)
+			return bytes
+		}
 	}
 	dir, err := os.MkdirTemp("", "hop-click-")
 	must(t, err)

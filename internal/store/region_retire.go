@@ -10,36 +10,53 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// Retire takes a region out for good, and has the first region adopt its links.
-// If it was the first, the region that url leads to becomes that. Unless it is
-// said to be lost, it must answer, and then nothing that it has written is lost.
+// Retire takes regions out for good, and has the first region adopt their links.
+// If one was the first, the region that url leads to becomes that. Unless they are
+// said to be lost, they must answer, and then nothing that they have written is lost.
 // Retire returns the adopter. After a failure, running it again goes on from there.
-func Retire(ctx context.Context, url string, number int, lost bool, tell func(string)) (adopter int, err error) {
+func Retire(ctx context.Context, url string, numbers []int, lost bool, tell func(string)) (adopter int, err error) {
 	f, err := openFleet(ctx, url)
 	defer f.close()
 	if err != nil {
 		return 0, fmt.Errorf("--database: %w", err)
 	}
-	leaving := f.regions.numbered(number)
-	switch {
-	case leaving.State == "":
-		return 0, fmt.Errorf("there is no region %d; see `hop region status`", number)
-	case number == f.entry.Number:
-		return 0, fmt.Errorf("--database is that of region %d; name one that stays", number)
-	case f.regions.numbered(f.entry.Number).State != Active:
+	if f.regions.numbered(f.entry.Number).State != Active {
 		return 0, errors.New("--database is not that of an active region")
 	}
-	survivors, err := f.others(number)
+	var leaving []Region
+	for _, number := range numbers {
+		switch r := f.regions.numbered(number); {
+		case r.State == "":
+			return 0, fmt.Errorf("there is no region %d; see `hop region status`", number)
+		case number == f.entry.Number:
+			return 0, fmt.Errorf("--database is that of region %d; name one that stays", number)
+		case len(numbers) > 1 && !lost:
+			return 0, errors.New("retire one region at a time, unless they are --lost")
+		case r.First:
+			// Only its successor may write what becomes of the others.
+			leaving = slices.Insert(leaving, 0, r)
+		default:
+			leaving = append(leaving, r)
+		}
+	}
+	survivors, err := f.others(numbers...)
 	if err != nil {
 		return 0, err
 	}
 	f.exclude(survivors)
-	leader := survivors[slices.IndexFunc(survivors, func(s *site) bool { return s.First || (leaving.First && s.Number == f.entry.Number) })]
+	leader := survivors[slices.IndexFunc(survivors, func(s *site) bool { return s.First || (leaving[0].First && s.Number == f.entry.Number) })]
+	for i := 0; i < len(leaving) && err == nil; i++ {
+		err = f.retire(leaving[i], lost, leader, survivors, tell)
+	}
+	return leader.Number, err
+}
 
+func (f *fleet) retire(leaving Region, lost bool, leader *site, survivors []*site, tell func(string)) (err error) {
+	number := leaving.Number
 	var old *site
 	if leaving.State != Retired {
 		if old, err = f.connect(leaving); err != nil && !lost && leaving.State != Joining {
-			return 0, fmt.Errorf("region %d does not answer (%w); if it is gone for good, with what it had not sent yet, add --lost", number, err)
+			return fmt.Errorf("region %d does not answer (%w); if it is gone for good, with what it had not sent yet, add --lost", number, err)
 		}
 	}
 	switch {
@@ -74,7 +91,7 @@ func Retire(ctx context.Context, url string, number int, lost bool, tell func(st
 		s.dropSlot(channel(f.installation, s.Number, number))
 	}
 	f.spread(leader, survivors)
-	return leader.Number, f.err
+	return f.err
 }
 
 // level gives all survivors as much of a lost region's writes as the one that got

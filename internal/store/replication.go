@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -245,10 +246,10 @@ func (f *fleet) close() {
 	}
 }
 
-// others connects to every active region but one.
-func (f *fleet) others(except int) (sites []*site, err error) {
+// others connects to every active region but some.
+func (f *fleet) others(except ...int) (sites []*site, err error) {
 	for _, r := range f.regions {
-		if r.State == Active && r.Number != except {
+		if r.State == Active && !slices.Contains(except, r.Number) {
 			s, err := f.connect(r)
 			if err != nil {
 				return nil, fmt.Errorf("region %d does not answer, and this needs every other region: %w", r.Number, err)

@@ -60,6 +60,12 @@ func ReopenPostgres(ctx context.Context, url string, skip Skip) error {
 		if err := awaitNoNodes(ctx, c); err != nil {
 			return err
 		}
+		if all, err := readRegions(ctx, c); err != nil {
+			return err
+		} else if len(slices.DeleteFunc(all, func(r Region) bool { return r.State == Retired })) > 1 {
+			return errors.New("this is one of several regions. If another is left, retire this one there, and join an empty database in its place; " +
+				"if none is, retire them all here with `hop region retire --lost`, and run this again")
+		}
 		return reopen(ctx, c, skip)
 	})
 }
