@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -94,11 +95,21 @@ func (f *fleet) retire(leaving Region, lost bool, leader *site, survivors []*sit
 	return f.err
 }
 
+// originFunctions are those that level needs, and that only a superuser may run by default.
+var originFunctions = []string{
+	"pg_replication_origin_progress", "pg_replication_origin_oid", "pg_replication_origin_create", "pg_replication_origin_drop",
+	"pg_replication_origin_session_setup", "pg_replication_origin_session_reset",
+}
+
 // level gives all survivors as much of a lost region's writes as the one that got
 // furthest. Otherwise the adopter could give away a name that another still holds.
 func (f *fleet) level(lost int, survivors []*site, tell func(string)) {
 	reached := make([]int64, len(survivors))
 	for i, s := range survivors {
+		if len(survivors) > 1 && s.has(`pg_proc WHERE proname = ANY ($1) AND NOT has_function_privilege(oid, 'EXECUTE')`, originFunctions) {
+			f.err = fmt.Errorf("in the database of region %d, have a superuser run: GRANT EXECUTE ON FUNCTION %s TO %s",
+				s.Number, strings.Join(originFunctions, ", "), s.conn.Config().User)
+		}
 		s.pause(channel(f.installation, lost, s.Number))
 		s.try(func() error {
 			seen, err := pulses(f.ctx, s)
