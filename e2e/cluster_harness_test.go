@@ -53,10 +53,8 @@ func StartCluster(t *testing.T, n int, database string, flags ...string) *Cluste
 // config is for a new node, which keeps its address when it restarts.
 func (c *Cluster) config(t *testing.T, flags ...string) Config {
 	t.Helper()
-	address, err := testbed.FreeAddress()
-	must(t, err)
 	return Config{
-		Data: t.TempDir(), Listen: address, Env: Env{"HOP_ADMIN_KEY=" + chosenKey, "HOP_DATABASE=" + c.Database},
+		Data: t.TempDir(), Listen: freeAddress(t), Env: Env{"HOP_ADMIN_KEY=" + chosenKey, "HOP_DATABASE=" + c.Database},
 		Flags: slices.Concat([]string{"--base-url", "https://short.example"}, c.Flags, flags),
 	}
 }

@@ -42,6 +42,9 @@ func ParseBase(raw string) (Base, error) {
 	}, nil
 }
 
+// Secure reports whether the URL is an https one.
+func (b Base) Secure() bool { return strings.HasPrefix(b.URL, "https:") }
+
 // ShortURL returns the URL of the link with the given name.
 func (b Base) ShortURL(name string) string {
 	return b.URL + "/" + (&neturl.URL{Path: name}).EscapedPath()

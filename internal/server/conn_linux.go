@@ -5,6 +5,7 @@ import (
 	"net"
 	"os"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 	"unsafe"
@@ -17,15 +18,17 @@ import (
 // touches a timer only when it waits and its deadline has really moved, and
 // calls recv and send without the scheduler's bookkeeping, since they cannot block.
 //
-// Close may be called from any goroutine. Everything else belongs to one
-// goroutine at a time, which is how fasthttp uses a connection.
+// Close may be called from any goroutine, and so may the write with which TLS
+// closes. Everything else belongs to one goroutine at a time, which is how
+// fasthttp uses a connection.
 type leanConn struct {
 	local       net.Addr
 	remote      net.TCPAddr
 	read, write direction
 	// optimistic allows awaitRequest. drained says that the last read left
 	// nothing behind, and answered that a write has followed it.
-	optimistic, drained, answered bool
+	optimistic, drained bool
+	answered            atomic.Bool
 	// rescue is set while the poller has awaitRequest's deadline.
 	rescue bool
 
@@ -120,7 +123,7 @@ func (c *leanConn) attemptOrJoin(d *direction) (done bool, err error) {
 // client has pipelined can be overlooked; the wait therefore soon gives up, and
 // reports false. With several cores that would also happen to quick clients.
 func (c *leanConn) awaitRequest() bool {
-	if !c.optimistic || !c.drained || !c.answered {
+	if !c.optimistic || !c.drained || !c.answered.Load() {
 		return false
 	}
 	if !c.rescue {
@@ -159,7 +162,8 @@ func (c *leanConn) await(d *direction) (err error) {
 func (c *leanConn) Read(p []byte) (int, error) {
 	c.read.call = unix.SYS_RECVFROM
 	n, err := c.transfer(&c.read, p)
-	c.drained, c.answered = n < len(p), false
+	c.drained = n < len(p)
+	c.answered.Store(false)
 	if n == 0 && err == nil && len(p) > 0 {
 		return 0, io.EOF
 	}
@@ -168,7 +172,7 @@ func (c *leanConn) Read(p []byte) (int, error) {
 
 func (c *leanConn) Write(p []byte) (written int, err error) {
 	c.write.call = unix.SYS_SENDTO
-	c.answered = true
+	c.answered.Store(true)
 	for written < len(p) && err == nil {
 		var n int
 		n, err = c.transfer(&c.write, p[written:])

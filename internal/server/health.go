@@ -2,7 +2,9 @@ package server
 
 import (
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -49,6 +51,15 @@ func (n *node) components() (all []manage.Component) {
 			add("Backups", false, "There is none yet.")
 		} else {
 			add("Backups", age(last) < 2*time.Duration(n.settings.BackupInterval), "The last began %v ago.", age(last).Round(time.Second))
+		}
+	}
+	if n.certificates != nil {
+		ends := n.certificates.Ends()
+		first := slices.MinFunc(slices.Sorted(maps.Keys(ends)), func(a, b string) int { return ends[a].Compare(ends[b]) })
+		if end := ends[first]; end.IsZero() {
+			add("Certificates", false, "%s has none yet. Check its DNS, and the log.", first)
+		} else {
+			add("Certificates", time.Until(end) > 48*time.Hour, "That of %s ends first, %s.", first, humanize.Time(end))
 		}
 	}
 	for _, m := range read["hop_screening_lag_seconds"] {

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"log/slog"
 	"net"
@@ -10,7 +11,7 @@ import (
 	"golang.org/x/time/rate"
 )
 
-func listen(ctx context.Context, address string) (net.Listener, error) {
+func listen(ctx context.Context, address string) (*patientListener, error) {
 	// Idle connections are closed by a timeout, so keep-alive probes would only
 	// cost system calls.
 	config := net.ListenConfig{KeepAlive: -1}
@@ -31,12 +32,17 @@ func listen(ctx context.Context, address string) (net.Listener, error) {
 type patientListener struct {
 	net.Listener
 	logging rate.Sometimes
+	// tls, if set, is spoken on each connection.
+	tls *tls.Config
 }
 
 func (l *patientListener) Accept() (net.Conn, error) {
 	for {
 		c, err := l.Listener.Accept()
 		if err == nil {
+			if l.tls != nil {
+				c = &secureConn{Conn: tls.Server(c, l.tls)}
+			}
 			return newTimedConn(c), nil
 		}
 		if errors.Is(err, net.ErrClosed) {

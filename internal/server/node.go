@@ -46,6 +46,8 @@ type node struct {
 	ledger   *click.Ledger
 	recorder *click.Recorder
 	service  *manage.Service
+	// certificates is nil without HTTPS.
+	certificates certificates
 
 	// failed takes the reason why the node cannot go on.
 	failed chan error

@@ -9,7 +9,11 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"strings"
+	"sync"
 	"time"
+
+	"github.com/valyala/fasthttp"
 
 	"hop/internal/datadir"
 	"hop/internal/manage"
@@ -61,12 +65,24 @@ func Run(ctx context.Context, settings Settings, version string, out io.Writer) 
 		return err
 	}
 	defer n.stop()
+	doors := []door{{listener, n.handler()}}
+	if settings.HTTPS != "" {
+		secure, err := listen(ctx, settings.HTTPS)
+		if err != nil {
+			return fmt.Errorf("cannot listen on %q; choose another address with --https: %w", settings.HTTPS, err)
+		}
+		defer secure.Close()
+		if secure.tls, err = n.startHTTPS(ctx, listener.Addr(), secure.Addr()); err != nil {
+			return err
+		}
+		doors = []door{{listener, n.toHTTPS(doors[0].handler)}, {secure, doors[0].handler}}
+	}
 	if err := dir.SetAddress(settings.localURL(listener.Addr())); err != nil {
 		slog.Warn("client commands will need HOP_URL to find this server", "error", err)
 	}
 
 	greet(ctx, out, n, settings.localURL(listener.Addr()), keySource)
-	return serve(ctx, n, listener)
+	return serve(ctx, n, doors)
 }
 
 func greet(ctx context.Context, out io.Writer, n *node, url, keySource string) {
@@ -75,6 +91,10 @@ func greet(ctx context.Context, out io.Writer, n *node, url, keySource string) {
 		data = "PostgreSQL, and " + data
 	}
 	text := fmt.Sprintf("hop %s is listening on %s\n  Short links  %s/\n  Data         %s\n  Admin key    %s\n", n.version, url, n.base.URL, data, keySource)
+	if n.settings.HTTPS != "" {
+		text += "  HTTPS        " + n.settings.HTTPS + "\n"
+		url = strings.TrimSuffix(n.base.URL, n.base.Path)
+	}
 	if n.settings.servesAPI() {
 		dataFlag := ""
 		if datadir.Dir(n.settings.Data) != datadir.Default() {
@@ -91,10 +111,18 @@ func greet(ctx context.Context, out io.Writer, n *node, url, keySource string) {
 	fmt.Fprint(out, text)
 }
 
-func serve(ctx context.Context, n *node, listener net.Listener) error {
-	server := newHTTPServer(n.handler(), n.settings.MaxConnections)
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
+// door is a port, and what answers on it.
+type door struct {
+	listener net.Listener
+	handler  fasthttp.RequestHandler
+}
+
+func serve(ctx context.Context, n *node, doors []door) error {
+	servers, failed := make([]*fasthttp.Server, len(doors)), make(chan error, len(doors))
+	for i, d := range doors {
+		servers[i] = newHTTPServer(d.handler, n.settings.MaxConnections)
+		go func() { failed <- servers[i].Serve(d.listener) }()
+	}
 	var err error
 	select {
 	case err = <-failed:
@@ -106,9 +134,15 @@ func serve(ctx context.Context, n *node, listener net.Listener) error {
 	time.Sleep(time.Duration(n.settings.StopDelay))
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
 	defer cancel()
-	if err := server.ShutdownWithContext(ctx); errors.Is(err, context.DeadlineExceeded) {
-		slog.Warn("some requests did not finish in time", "waited", stopTimeout)
+	var stopping sync.WaitGroup
+	for _, server := range servers {
+		stopping.Go(func() {
+			if err := server.ShutdownWithContext(ctx); errors.Is(err, context.DeadlineExceeded) {
+				slog.Warn("some requests did not finish in time", "waited", stopTimeout)
+			}
+		})
 	}
+	stopping.Wait()
 	return err
 }
 

@@ -25,6 +25,11 @@ type Settings struct {
 	Listen           string         `default:"127.0.0.1:8080" placeholder:"HOST:PORT" help:"Address to listen on. One port serves everything (${default})."`
 	Data             string         `default:"${data}" type:"path" placeholder:"DIR" help:"Folder for the SQLite files, the spool and the admin key (${default})."`
 	BaseURL          string         `placeholder:"URL" help:"Start of every short URL, such as https://go.example.com. Changing it keeps every link (from --listen)."`
+	HTTPS            string         `name:"https" placeholder:"HOST:PORT" help:"Address to serve HTTPS on, such as :443; --listen then redirects to it. Without --tls-cert, each short domain gets a certificate from --acme-directory, whose terms you accept."`
+	TLSCert          string         `name:"tls-cert" type:"path" placeholder:"FILE" help:"Your own certificate with its chain, in PEM. A new one is in use within ten seconds."`
+	TLSKey           string         `name:"tls-key" type:"path" placeholder:"FILE" help:"Its key, in PEM."`
+	ACMEEmail        string         `name:"acme-email" placeholder:"ADDRESS" help:"A contact for the certificate authority."`
+	ACMEDirectory    string         `name:"acme-directory" default:"https://acme-v02.api.letsencrypt.org/directory" placeholder:"URL" help:"The certificate authority (${default})."`
 	Role             string         `default:"all" enum:"all,redirect,worker" help:"What the node does: all, redirect (visitors only) or worker (background work only)."`
 	Database         string         `placeholder:"URL" help:"A postgres:// URL, which may name several hosts. Without one, SQLite in --data."`
 	Replica          string         `placeholder:"URL" help:"A postgres:// URL of a standby, for redirects' lookups."`
@@ -126,7 +131,7 @@ func (s *Settings) check() error {
 	case s.AdminKey != "" && len(s.AdminKey) < datadir.MinAdminKey:
 		return fmt.Errorf("HOP_ADMIN_KEY must have at least %d characters; unset it to have one generated", datadir.MinAdminKey)
 	}
-	return nil
+	return s.checkHTTPS()
 }
 
 // IsDatabaseURL reports whether text can be a --database.

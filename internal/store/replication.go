@@ -23,7 +23,7 @@ func sliceOfColumn(fold string) string {
 // that slice's writer inserts or updates the row, so no two regions ever conflict.
 // A table without one is common.
 var replicated = []struct{ table, slice string }{
-	{"regions", ""}, {"workspaces", ""}, {"api_keys", ""}, {"people", ""}, {"members", ""}, {"passes", ""}, {"domains", ""},
+	{"regions", ""}, {"workspaces", ""}, {"api_keys", ""}, {"people", ""}, {"members", ""}, {"passes", ""}, {"domains", ""}, {"certificates", ""},
 	{"links", sliceOfColumn("fold")}, {"link_history", sliceOfColumn("fold")}, {"link_tags", sliceOfColumn("link_fold")},
 	{"clocks", "region"}, {"sessions", "region"}, {"tags", "region"}, {"rulings", "region"}, {"imported_rows", "region"}, {"reports", "id % 16"},
 	{"click_journal", "region"}, {"click_totals", "region"}, {"click_days", "region"}, {"click_slices", "region"},

@@ -1,6 +1,7 @@
 package testbed
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -198,6 +199,12 @@ func (s *Server) Close() {
 func (s *Server) Log() string {
 	text, _ := os.ReadFile(s.path("log"))
 	return string(text[max(0, len(text)-3000):])
+}
+
+// Printed is how often the server has printed a text.
+func (s *Server) Printed(text string) int {
+	all, _ := os.ReadFile(s.path("log"))
+	return bytes.Count(all, []byte(text))
 }
 
 // launch configures and starts a new server, and closes it if either fails.

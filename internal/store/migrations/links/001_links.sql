@@ -112,6 +112,13 @@ CREATE TABLE domains (
 
 INSERT INTO domains VALUES (1, '', '', '', '', 0, '', '', FALSE);
 
+-- What automatic HTTPS keeps, as files: certificates and their keys, accounts, challenges and locks.
+CREATE TABLE certificates (
+    path {{.Name}} PRIMARY KEY,
+    data {{.Bytes}} NOT NULL,
+    at   BIGINT NOT NULL
+);
+
 -- A row is never removed: a deleted link stays as a tombstone that holds its
 -- name. Every unique index holds fold, so that it can be the shard column.
 CREATE TABLE links (
