@@ -44,7 +44,7 @@ func (b *bench) capacity(ctx context.Context) (string, error) {
 	table := fmt.Sprintf("A link takes %.0f bytes. A region that joins copies %.0f a second.\n\n", stored/million, million/time.Since(start).Seconds()) +
 		"| | Bytes of write-ahead log | Applied in another region, a second |\n|---|--:|--:|\n"
 
-	hop, err := b.startHop(ctx, c.dataset, []string{"--database", c.url})
+	hop, err := b.startHop(ctx, c.dataset, false, "--database", c.url)
 	if err != nil {
 		return "", err
 	}

@@ -48,9 +48,12 @@ func (b *bench) load(ctx context.Context, s *server, w workload, d dataset) (r r
 	); err != nil {
 		return r, err
 	}
-	before := s.cpuTime()
-	out, err := exec.CommandContext(ctx, "taskset", "-c", loadCore, "wrk", "-t1", fmt.Sprint("-c", connections),
-		fmt.Sprintf("-d%.0fs", b.duration.Seconds()), "--timeout", "10s", "-s", b.path("load.lua"), s.url, "--",
+	url, before := s.url, s.cpuTime()
+	if w.secure {
+		url = s.secureURL
+	}
+	out, err := exec.CommandContext(ctx, "taskset", "-c", loadCore, "wrk", "-t1", fmt.Sprint("-c", w.connections()),
+		fmt.Sprintf("-d%.0fs", b.duration.Seconds()), "--timeout", "10s", "-s", b.path("load.lua"), url, "--",
 		b.path("codes"), b.path("visitors"), strconv.Itoa(w.status), targetPrefix, adminKey, strconv.Itoa(w.batch)).CombinedOutput()
 	_, result, _ := bytes.Cut(out, []byte("\nresult "))
 	var micros, p99, refused, failed int

@@ -30,9 +30,9 @@ type bench struct {
 	rounds   int
 	duration time.Duration
 	profile  bool
-	// finding, if set, names the database on which to time lists and searches instead.
-	finding string
-	sizing  bool
+	// finding and enduring name the database for another kind of run.
+	finding, enduring string
+	sizing            bool
 	// cluster is that of the current row.
 	cluster *cluster
 }
@@ -44,6 +44,7 @@ func main() {
 	flag.DurationVar(&b.duration, "duration", 10*time.Second, "length of a round")
 	flag.BoolVar(&b.profile, "profile", false, "write a CPU profile of each row into -dir, which slows hop a little")
 	flag.StringVar(&b.finding, "find", "", "time lists and searches instead, on this database: sqlite or postgres")
+	flag.StringVar(&b.enduring, "endure", "", "run a mixed load for half an hour instead, on this database: sqlite or postgres")
 	flag.BoolVar(&b.sizing, "capacity", false, "measure bytes and replication on PostgreSQL instead")
 	only := flag.String("rows", "", "run only the rows whose name matches this regular expression")
 	flag.Parse()
@@ -84,20 +85,29 @@ func (b *bench) run(ctx context.Context, only string) error {
 	if out, err := exec.CommandContext(ctx, "go", "build", "-o", b.path("hop"), "hop/cmd/hop").CombinedOutput(); err != nil {
 		return fmt.Errorf("building hop: %w\n%s", err, out)
 	}
-	if b.sizing {
-		table, err := b.capacity(ctx)
-		fmt.Print(table)
+	own, err := testbed.SelfSigned()
+	if err = errors.Join(err, os.WriteFile(b.path("own.pem"), own, 0o600)); err != nil {
 		return err
 	}
-	if b.finding != "" {
-		db, ok := map[string]database{"sqlite": sqlite, "postgres": postgres}[b.finding]
-		if !ok {
-			return errors.New("-find takes sqlite or postgres")
-		}
-		table, err := b.find(ctx, db)
-		fmt.Print(table)
-		return err
+	db, known := map[string]database{"": sqlite, "sqlite": sqlite, "postgres": postgres}[b.finding+b.enduring]
+	var table string
+	switch {
+	case !known:
+		err = errors.New("give either -find or -endure, with sqlite or postgres")
+	case b.sizing:
+		table, err = b.capacity(ctx)
+	case b.finding != "":
+		table, err = b.find(ctx, db)
+	case b.enduring != "":
+		table, err = b.endure(ctx, db)
+	default:
+		table, err = b.rows(ctx, wanted)
 	}
+	fmt.Print(table)
+	return err
+}
+
+func (b *bench) rows(ctx context.Context, wanted *regexp.Regexp) (string, error) {
 	table := "| Work | hop, a second | Peer, a second | Ratio | Target | p99 in ms, hop / peer | Peak MB | Last round |\n" +
 		"|---|--:|--:|--:|--:|--:|--:|---|\n"
 	for _, w := range workloads {
@@ -106,12 +116,10 @@ func (b *bench) run(ctx context.Context, only string) error {
 			if errors.Is(err, testbed.ErrMissing) {
 				log.Printf("%s: skipped: %v", w.name, err)
 			} else if err != nil {
-				fmt.Print(table)
-				return fmt.Errorf("%s: %w", w.name, err)
+				return table, fmt.Errorf("%s: %w", w.name, err)
 			}
 			table += line
 		}
 	}
-	fmt.Print(table)
-	return nil
+	return table, nil
 }

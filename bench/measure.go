@@ -37,7 +37,7 @@ func (b *bench) prepare(ctx context.Context, w workload) (hop *server, d dataset
 		}
 	}
 	if err == nil {
-		hop, err = b.startHop(ctx, d, flags)
+		hop, err = b.startHop(ctx, d, w.secure, flags...)
 	}
 	if err != nil {
 		release()
@@ -76,7 +76,7 @@ func (b *bench) measure(ctx context.Context, w workload) (string, error) {
 		// Otherwise the kernel would write nginx's log to disk during hop's round.
 		defer func() { _ = os.Truncate(b.path("access.log"), 0) }()
 		// nginx always serves the hot links: it is the ruler.
-		return b.load(ctx, nginx, workload{pick: hot, status: http.StatusFound, reconnect: w.reconnect}, d)
+		return b.load(ctx, nginx, workload{pick: hot, status: http.StatusFound, reconnect: w.reconnect, secure: w.secure, open: w.open}, d)
 	}
 	if w.imported > 0 {
 		return b.compareImport(ctx, w, d, hop, nginxRound)
@@ -148,6 +148,9 @@ func median(rounds []round) (m round) {
 
 // checkTargets does for a sample what wrk cannot: it pairs an answer with its request.
 func checkTargets(ctx context.Context, hop *server, w workload, d dataset) error {
+	if w.secure {
+		hop = &server{url: hop.secureURL}
+	}
 	for n := 0; n < 1000 && w.pick != nil; n++ {
 		i := w.pick()
 		header, _, err := hop.get(ctx, "/"+string(d.code(i)))

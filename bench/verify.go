@@ -56,7 +56,7 @@ func (s *server) verify(ctx context.Context, w workload, before tally, received 
 		}
 		// wrk does not wait for the last answer on each connection.
 		answers, clicks = now.answers-before.answers, now.clicks-before.clicks
-		if answers < received || answers > received+connections {
+		if answers < received || answers > received+w.connections() {
 			return "", fmt.Errorf("wrk got %d answers, but hop sent %d with status %d", received, answers, w.status)
 		}
 		switch w.status {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"net/http"
@@ -24,6 +25,10 @@ type workload struct {
 	unnamed  bool
 	// reconnect opens a connection for each request, to nginx too.
 	reconnect bool
+	// secure makes both servers speak TLS.
+	secure bool
+	// open is how many connections there are, to nginx too, if not the usual number.
+	open int
 	// ruled gives the links five rules, and screened gives hop a large feed and a classifier that hangs.
 	ruled, screened bool
 	database        database
@@ -35,6 +40,8 @@ type workload struct {
 func (w workload) creates() bool {
 	return w.status == http.StatusCreated || w.batch > 0 || w.imported > 0 || w.ruled
 }
+
+func (w workload) connections() int { return cmp.Or(w.open, connections) }
 
 type database int
 
@@ -69,6 +76,9 @@ var workloads = []workload{
 	{name: "10 million links, uniform", target: 0.2, links: 10 * million, pick: uniform(10 * million), status: http.StatusFound},
 	{name: "Unknown codes", target: 0.4, links: million, status: http.StatusNotFound},
 	{name: "A connection for each click", target: 0.9, links: million, pick: hot, status: http.StatusFound, reconnect: true},
+	{name: "10,000 open connections", links: million, pick: hot, status: http.StatusFound, open: 10_000},
+	{name: "TLS, kept alive", links: million, pick: hot, status: http.StatusFound, secure: true},
+	{name: "TLS, a handshake for each click", links: million, pick: hot, status: http.StatusFound, secure: true, reconnect: true},
 	{name: "Durable single creates", target: 0.07, links: million, status: http.StatusCreated},
 	{name: "Batch creates", target: 0.25, links: million, status: http.StatusOK, batch: 1000},
 	importing("Import of 500,000 rows", million/2, false, sqlite),

@@ -73,19 +73,22 @@ func Main() int {
 	return exitStatus(err)
 }
 
-func run(ctx context.Context, args []string) error {
-	parser := kong.Must(&commands{},
+func newParser(ctx context.Context, data datadir.Dir) *kong.Kong {
+	return kong.Must(&commands{},
 		kong.Name("hop"), kong.Description("hop turns long URLs into short links that work for good."),
-		kong.Vars{"data": string(datadir.Default())},
+		kong.Vars{"data": string(data)},
 		kong.BindTo(ctx, (*context.Context)(nil)), kong.BindTo(os.Stdout, (*io.Writer)(nil)),
 		kong.PostBuild(nameVariables), kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}))
+}
+
+func run(ctx context.Context, args []string) error {
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
 	if err := checkUTF8("the command line", strings.Join(args, " ")); err != nil {
 		return err
 	}
-	command, err := parser.Parse(args)
+	command, err := newParser(ctx, datadir.Default()).Parse(args)
 	if err != nil {
 		name := "hop"
 		if e, ok := errors.AsType[*kong.ParseError](err); ok && e.Context.Selected() != nil {

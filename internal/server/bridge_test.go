@@ -19,13 +19,6 @@ import (
 // hangLimit only turns a hang into a failure.
 const hangLimit = time.Minute
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func receive[T any](t *testing.T, c <-chan T) (value T) {
 	t.Helper()
 	select {

@@ -22,9 +22,9 @@ import (
 // Settings declares each setting of `hop serve` once. Every flag is also an
 // environment variable: --base-url is HOP_BASE_URL.
 type Settings struct {
-	Listen           string         `default:"127.0.0.1:8080" placeholder:"HOST:PORT" help:"Address to listen on. One port serves everything (${default})."`
+	Listen           string         `default:"127.0.0.1:8080" placeholder:"HOST:PORT" help:"Address for plain HTTP. One port serves everything (${default})."`
 	Data             string         `default:"${data}" type:"path" placeholder:"DIR" help:"Folder for the SQLite files, the spool and the admin key (${default})."`
-	BaseURL          string         `placeholder:"URL" help:"Start of every short URL, such as https://go.example.com. Changing it keeps every link (from --listen)."`
+	BaseURL          string         `placeholder:"URL" help:"Start of every short URL, such as https://go.example.com; it may have a path. Changing it keeps every link. The default comes from --listen."`
 	HTTPS            string         `name:"https" placeholder:"HOST:PORT" help:"Address to serve HTTPS on, such as :443; --listen then redirects to it. Without --tls-cert, each short domain gets a certificate from --acme-directory, whose terms you accept."`
 	TLSCert          string         `name:"tls-cert" type:"path" placeholder:"FILE" help:"Your own certificate with its chain, in PEM. A new one is in use within ten seconds."`
 	TLSKey           string         `name:"tls-key" type:"path" placeholder:"FILE" help:"Its key, in PEM."`
@@ -52,12 +52,12 @@ type Settings struct {
 	OIDCClientID     string         `name:"oidc-client-id" placeholder:"ID" help:"hop's client id at that provider."`
 	OIDCDomains      []string       `name:"oidc-domains" placeholder:"DOMAIN" help:"Email domains whose verified people get in without an invitation."`
 	OIDCRole         string         `name:"oidc-role" default:"viewer" enum:"viewer,editor" help:"Their role in the first workspace: viewer or editor."`
-	CacheSize        Size           `default:"256MiB" help:"Memory for cached links."`
+	CacheSize        Size           `default:"256MiB" help:"Memory for cached links, at about 360 bytes each. With it full, the process peaks at three to four times this."`
 	FilterSize       Size           `default:"128MiB" help:"Most memory for the filter that keeps unknown names from PostgreSQL: 1.25 bytes a link."`
 	CDNTTL           Duration       `name:"cdn-ttl" default:"0" help:"How long shared caches may keep plain redirects, up to 5m. Clicks that they answer are not counted; 0 lets none."`
 	TrustedProxies   []string       `default:"loopback" placeholder:"CIDR" help:"Peers whose forwarding headers are believed: addresses, ranges, loopback, private or none (${default})."`
 	CountryHeader    string         `placeholder:"NAME" help:"Header in which a trusted proxy gives the visitor's country, such as CF-IPCountry."`
-	GeoIP            string         `name:"geoip" type:"path" placeholder:"FILE" help:"An .mmdb file, for cities. Countries are built in."`
+	GeoIP            string         `name:"geoip" type:"path" placeholder:"FILE" help:"An .mmdb file of up to 1 GiB, for cities. It is held in memory. Countries are built in."`
 	SpoolSize        Size           `default:"1GiB" help:"Disk space for clicks that wait for the database."`
 	ClickRetention   Duration       `default:"90d" help:"How long single clicks are kept; 0 keeps none. Statistics stay."`
 	ClickLogSize     Size           `default:"2GiB" help:"Database space for single clicks. Past it the oldest go."`
@@ -68,7 +68,7 @@ type Settings struct {
 	MaxConnections   int            `default:"20000" help:"Connections held at once. Further ones get 503."`
 	StopDelay        Duration       `default:"0s" help:"How long a stopping node fails /readyz, and goes on serving, before it stops listening."`
 	LogLevel         slog.Level     `default:"info" help:"Least level to log: debug, info, warn or error."`
-	LogFormat        string         `default:"text" enum:"text,json" help:"Format of the log on standard error: text or json."`
+	LogFormat        string         `default:"text" enum:"text,json" help:"Format of the log on standard error: text or json. It holds no key and no visitor's address."`
 
 	// Keys are no flags, because other users can read a command line.
 	AdminKey, ClassifierKey, SafeBrowsingKey, OIDCSecret string `kong:"-"`
