@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -156,4 +158,21 @@ func TestNodeStartsWhileTheFirstHostIsSilent(t *testing.T) {
 	silent.Hang()
 	s := StartCluster(t, 1, testbed.Via(database, silent.Address, p.Address)).Nodes[0]
 	visitAll(t, s, createMany(t, s, 20))
+}
+
+func TestPagesSkipNoLinkThatSharesItsPlace(t *testing.T) {
+	drill(t)
+	c := StartCluster(t, 1, testbed.Database(t))
+	s := c.Nodes[0]
+	s.ImportFile(t, "code,url,created\n"+numberedRows(4, "old%[1]d,https://example.com/,2020-01-01T00:00:0%[1]dZ")).WantImported(t, 4, 0, 0)
+	// This is how an import leaves links whose dates fall as their ids rise.
+	other := strings.Split(c.SQL(t, `SELECT seq, created_at, id FROM links WHERE fold = 'old2'`), "|")
+	c.SQL(t, fmt.Sprintf(`UPDATE links SET seq = %s, created_at = %s - 1, id = %s + (1 << 21) WHERE fold = 'old1'`, other[0], other[1], other[2]))
+	for limit := 1; limit <= 3; limit++ {
+		var links []Link
+		for page := (LinkPage{}); links == nil || page.NextCursor != ""; links = append(links, page.Links...) {
+			page = fetch[LinkPage](t, s, fmt.Sprint("/v1/links?limit=", limit, "&cursor=", page.NextCursor))
+		}
+		equal(t, fmt.Sprint("the links in pages of ", limit), len(links), 4)
+	}
 }

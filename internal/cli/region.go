@@ -61,7 +61,8 @@ type regionStatusCommand struct {
 }
 
 func (*regionStatusCommand) Help() string {
-	return "The exit status is 6 if a region does not answer, or replication from it or to it is not running."
+	return "The exit status is 6 if a region does not answer, or replication from it or to it is not running.\n\n" +
+		examples("hop region status --database postgres://hop@db.us/hop")
 }
 
 func (c *regionStatusCommand) Run(ctx context.Context) error {
@@ -136,6 +137,10 @@ func (c *regionRetireCommand) Run(ctx context.Context, out io.Writer) error {
 }
 
 type regionAddressCommand struct{ RegionDatabase }
+
+func (*regionAddressCommand) Help() string {
+	return examples("hop region address --database postgres://hop:new-password@db.eu/hop")
+}
 
 func (c *regionAddressCommand) Run(ctx context.Context, out io.Writer) error {
 	region, err := store.Readdress(ctx, c.Database)

@@ -48,6 +48,27 @@ type Variant struct {
 	Weight *int   `json:"weight,omitempty" doc:"0 to 1,000,000. The default is 1."`
 }
 
+// Size is about how much memory they take, or 0 for nil.
+func (x *Extras) Size() int {
+	if x == nil {
+		return 0
+	}
+	const header, rule, variant = 16, 200, 48
+	size := 4*header + len(x.FallbackURL) + len(x.Password)
+	for _, r := range x.Rules {
+		size += rule + len(r.Name) + len(r.URL)
+		for _, values := range [][]string{r.Systems, r.Devices, r.Countries, r.Languages, r.Query} {
+			for _, value := range values {
+				size += header + len(value)
+			}
+		}
+		for _, v := range r.Split {
+			size += variant + len(v.Name) + len(v.URL)
+		}
+	}
+	return size
+}
+
 // String returns the JSON, or "" for nil.
 func (x *Extras) String() string {
 	if x == nil {

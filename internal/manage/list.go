@@ -73,6 +73,10 @@ func (s *Service) List(ctx context.Context, actor Actor, q ListQuery) (*LinkPage
 	}
 	page := &LinkPage{}
 	if len(found) > size {
+		// The next page starts past this one's last place, which two imported links can share.
+		if size = slices.IndexFunc(found, func(f placed) bool { return f.place == found[size].place }); size == 0 {
+			size = len(found)
+		}
 		found, page.Next = found[:size], nextAt(found[size-1].place)
 	}
 	links := make([]*link.Link, len(found))

@@ -126,7 +126,9 @@ func (s *Service) rewriteAll(ctx context.Context, actor Actor, filter search.Fil
 		}
 		// A link that was edited meanwhile is read again.
 		if changed += stored; stored == len(links) {
-			before = links[len(links)-1].Seq()
+			if before = links[len(links)-1].Seq(); stored == rewriteBatch {
+				before++ // the batch may have ended among imported links that share it
+			}
 		}
 	}
 }

@@ -57,7 +57,7 @@ func newCache(bytes uint64) *cache {
 			MaximumWeight: bytes,
 			Weigher: func(_ digest, e entry) (weight uint32) {
 				for i := range e.routes {
-					weight += uint32(entryBytes + len(e.routes[i].Name) + len(e.routes[i].Target) + 2*len(e.routes[i].Extras.String()))
+					weight += uint32(entryBytes + len(e.routes[i].Name) + len(e.routes[i].Target) + e.routes[i].Extras.Size())
 				}
 				return weight
 			},

@@ -48,6 +48,8 @@ type finder struct {
 	found  []*link.Link
 	terms  []string
 	prefix string
+	// cut ends a query after $2 rows.
+	cut string
 	// withPrefix counts the links read that have the query's open-ended word.
 	withPrefix int
 }
@@ -56,13 +58,15 @@ type finder struct {
 // is not zero they have a lower Seq.
 func (s *Store) Newest(ctx context.Context, filter search.Filter, before int64, limit int) (links []*link.Link, err error) {
 	err = run(ctx, s.finders, snapshot, func(c session) error {
+		f := &finder{Filter: filter, session: c, before: cmp.Or(before, math.MaxInt64), limit: limit, cut: `LIMIT $2`}
 		if s.shared {
+			// Imported links can have one Seq here, and the next read starts below it.
+			f.cut = `FETCH FIRST $2 ROWS WITH TIES`
 			// The best plan depends on the tag and on the limit.
 			if _, err := exec(ctx, c, `SET LOCAL plan_cache_mode = force_custom_plan`); err != nil {
 				return err
 			}
 		}
-		f := &finder{Filter: filter, session: c, before: cmp.Or(before, math.MaxInt64), limit: limit}
 		f.terms, f.prefix = f.Terms()
 		err := f.find(ctx, s.index)
 		links = f.found
@@ -114,7 +118,7 @@ func (f *finder) read(ctx context.Context, w way, rows int) (more bool, err erro
 		values = append(values, int64(f.Now))
 		state = strings.ReplaceAll(state, "$now", fmt.Sprint("$", len(values)))
 	}
-	query := fmt.Sprintf(`SELECT %s FROM %s AND %s < $1%s ORDER BY %[3]s DESC LIMIT $2`, linkColumns, w.from, w.seq, state)
+	query := fmt.Sprintf(`SELECT %s FROM %s AND %s < $1%s ORDER BY %[3]s DESC %[5]s`, linkColumns, w.from, w.seq, state, f.cut)
 	err = f.session.queryEach(ctx, query, []args{values}, func(_ int, r row) error {
 		l, err := scanLink(r)
 		if err != nil {
@@ -133,7 +137,7 @@ func (f *finder) read(ctx context.Context, w way, rows int) (more bool, err erro
 	if errors.Is(err, errFull) {
 		return false, nil
 	}
-	return err == nil && rows == 0, err
+	return err == nil && rows <= 0, err
 }
 
 // twinCandidates bounds what the writer reads for one link, from each end of those that have its terms.
