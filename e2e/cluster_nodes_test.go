@@ -128,6 +128,7 @@ func TestG8FilterOverItsCapIsBypassed(t *testing.T) {
 	c := StartCluster(t, 1, testbed.Database(t))
 	codes := createMany(t, c.Nodes[0], 5)
 	// The nodes size their filters by the planner's estimate.
+	testbed.SkipOnCitus(t, c.Database, "the estimate is that of the shards, which this test does not fake")
 	c.SQL(t, `UPDATE pg_class SET reltuples = 1e7 WHERE oid = 'links'::regclass`)
 	s := c.Add(t, "--filter-size", "1MB")
 	eventually(t, "the node names the setting", func() bool { return strings.Contains(s.Log(), "--filter-size") })

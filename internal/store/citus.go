@@ -178,21 +178,20 @@ func (t *tx) twinsOnShards(ctx context.Context, links []pendingLink) (twins []*l
 	return twins, room > 0, err
 }
 
-// ownRollupsOnShards is OwnRollups in one statement.
+// ownRollupsOnShards is OwnRollups as a write. A worker that has crashed can hold a
+// committed transaction prepared for a while, which a read would miss and a write waits for.
 func (c Clicks) ownRollupsOnShards(ctx context.Context, span int64, buckets []Bucket) ([][]byte, error) {
 	stored, places := make([][]byte, len(buckets)), map[Bucket]int{}
-	ids, starts := make([]int64, len(buckets)), make([]int64, len(buckets))
+	lists := make([]args, len(buckets))
 	for i, b := range buckets {
-		places[b], ids[i], starts[i] = i, b.ID, b.Start
+		places[b], lists[i] = i, args{b.ID, b.Name, span, b.Start, c.region, []byte{}}
 	}
-	slices.Sort(starts)
-	return stored, c.session.queryEach(ctx, `
-		SELECT subject, name, start, data FROM `+rollupTable(span)+` WHERE span = $1 AND region = $2 AND subject = ANY ($3) AND start = ANY ($4)`,
-		[]args{{span, c.region, ids, slices.Compact(starts)}}, func(_ int, r row) error {
+	return stored, insertAll(ctx, c.session, rollupTable(span)+rollupColumns,
+		onRollupConflict+`region = excluded.region RETURNING subject, name, start, data`, lists, func(r row) error {
 			var found Rollup
 			err := r.Scan(&found.ID, &found.Name, &found.Start, &found.Data)
-			if i, ok := places[found.Bucket]; ok {
-				stored[i] = found.Data
+			if len(found.Data) > 0 {
+				stored[places[found.Bucket]] = found.Data
 			}
 			return err
 		})

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"strings"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -66,7 +65,7 @@ func checkEmpty(ctx context.Context, c session, moving Lineage) error {
 	var used bool
 	_, err := queryRow(ctx, c, `SELECT to_regclass('secrets') IS NOT NULL`, nil, &used)
 	if err == nil && used {
-		_, err = queryRow(ctx, c, `SELECT EXISTS (SELECT FROM secrets) OR EXISTS (SELECT FROM links)`, nil, &used)
+		_, err = queryRow(ctx, c, `SELECT EXISTS (SELECT 1 FROM secrets) OR EXISTS (SELECT 1 FROM links LIMIT 1)`, nil, &used)
 	}
 	if err != nil || !used {
 		return err
@@ -120,14 +119,14 @@ func moveTable(ctx context.Context, from *sqliteConn, to *postgresConn, name str
 		return 0, err
 	}
 	// The rows that a migration makes are in the source too.
-	if err := to.script(ctx, strings.Join(append(before, "TRUNCATE "+quoted(name)), ";")); err != nil {
+	if err := to.scripts(ctx, append(before, "TRUNCATE "+quoted(name))); err != nil {
 		return 0, err
 	}
 	sent, err := t.copy(ctx, from, to)
 	if err != nil {
 		return 0, err
 	}
-	if err := to.script(ctx, strings.Join(append(after, "ANALYZE "+quoted(name)), ";")); err != nil {
+	if err := to.scripts(ctx, append(after, "ANALYZE "+quoted(name))); err != nil {
 		return 0, err
 	}
 	stored, err := t.readBack(ctx, to)

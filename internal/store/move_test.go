@@ -77,6 +77,7 @@ func TestMoveThatFailsLeavesNothingAndCanBeRepeated(t *testing.T) {
 	if _, err := Move(ctx, dir, url, func() error { return context.Canceled }); !errors.Is(err, context.Canceled) {
 		t.Fatalf("the error is %v", err)
 	}
+	testbed.SkipOnCitus(t, url, "a distributed table cannot have the trigger that spoils a move")
 	ask(t, url, `CREATE FUNCTION spoil() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.title = 'other'; RETURN NEW; END $$;
 		CREATE TRIGGER spoil BEFORE INSERT ON links FOR EACH ROW EXECUTE FUNCTION spoil()`)
 	if _, err := Move(ctx, dir, url, goAhead); err == nil || !strings.Contains(err.Error(), "table links: PostgreSQL has other contents") {

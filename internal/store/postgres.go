@@ -81,6 +81,7 @@ func idleLimit(idle string) string {
 func parsePrimary(url string) (*pgxpool.Config, error) {
 	config, err := parsePostgres(url)
 	if err == nil {
+		config.ConnConfig.OnNotice = noteFailedCommit
 		config.ConnConfig.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
 	}
 	return config, err
@@ -192,10 +193,7 @@ func (p *postgresPool) try(ctx context.Context, access access, fn func(session) 
 	if access == snapshot {
 		begin, settings = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", ""
 	}
-	if settings += plans; c.sharded {
-		settings = strings.TrimSuffix(settings, plans) + "; SET LOCAL citus.propagate_set_commands = local" + plans
-	}
-	if err := c.script(ctx, begin+settings); err != nil {
+	if err := c.begin(ctx, begin, settings+plans); err != nil {
 		return false, err
 	}
 	if err := fn(c); err != nil {
@@ -203,7 +201,7 @@ func (p *postgresPool) try(ctx context.Context, access access, fn func(session) 
 		_ = c.script(ctx, "ROLLBACK")
 		return false, err
 	}
-	return false, c.script(ctx, "COMMIT")
+	return false, c.commit(ctx)
 }
 
 // close does not wait long for a server that hangs.

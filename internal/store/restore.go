@@ -109,7 +109,7 @@ func inPostgres(ctx context.Context, url string, fn func(*postgresConn) error) e
 	if err := fn(c); err != nil {
 		return err
 	}
-	return c.script(ctx, `COMMIT`)
+	return c.commit(ctx)
 }
 
 // InEpoch reports false if the database has been restored since it had the given Epoch.

@@ -27,7 +27,11 @@ type Rollup struct {
 	Data []byte
 }
 
-const byBucket = ` WHERE subject = $1 AND name = $2 AND span = $3 AND start = $4`
+const (
+	byBucket         = ` WHERE subject = $1 AND name = $2 AND span = $3 AND start = $4`
+	rollupColumns    = ` (subject, name, span, start, region, data)`
+	onRollupConflict = `ON CONFLICT (subject, name, span, start, region) DO UPDATE SET `
+)
 
 func rollupTable(span int64) string {
 	if span == Day {
@@ -36,9 +40,10 @@ func rollupTable(span int64) string {
 	return "click_slices"
 }
 
-// OwnRollups returns what this region has stored for each bucket, or nil.
+// OwnRollups returns what this region has stored for each bucket, or nil. The
+// transaction must go on to put a roll-up in each.
 func (c Clicks) OwnRollups(ctx context.Context, span int64, buckets []Bucket) ([][]byte, error) {
-	if len(buckets) > fewRows && isSharded(c.session) {
+	if isSharded(c.session) {
 		return c.ownRollupsOnShards(ctx, span, buckets)
 	}
 	stored := make([][]byte, len(buckets))
@@ -53,8 +58,7 @@ func (c Clicks) OwnRollups(ctx context.Context, span int64, buckets []Bucket) ([
 
 // PutRollups stores this region's roll-ups.
 func (c Clicks) PutRollups(ctx context.Context, span int64, rollups []Rollup) error {
-	return insertAll(ctx, c.session, rollupTable(span)+` (subject, name, span, start, region, data)`,
-		`ON CONFLICT (subject, name, span, start, region) DO UPDATE SET data = excluded.data`,
+	return insertAll(ctx, c.session, rollupTable(span)+rollupColumns, onRollupConflict+`data = excluded.data`,
 		listsOf(rollups, func(r Rollup) args { return args{r.ID, r.Name, span, r.Start, c.region, r.Data} }), nil)
 }
 
