@@ -9,8 +9,10 @@ import (
 )
 
 const (
-	// allWorkersTimeout leaves a lookup the time to ask each worker apart.
-	allWorkersTimeout = 400 * time.Millisecond
+	// A lookup asks all workers together, and then each apart. Both fit in the time
+	// that the lookups behind it may wait, or a hung worker would fail those too.
+	allWorkersTimeout = 250 * time.Millisecond
+	workerTimeout     = 500 * time.Millisecond
 	workerRest        = 500 * time.Millisecond
 )
 
@@ -19,6 +21,9 @@ type workers struct {
 	mu sync.Mutex // guards down
 	// down has the failure of each such worker's group.
 	down map[int]error
+	// turns has a *sync.Mutex for each group, held to ask it apart. So one that
+	// hangs holds one connection, and not all.
+	turns sync.Map
 }
 
 func (w *workers) set(group int, err error) (changed bool) {
@@ -80,11 +85,16 @@ func (s *Store) routesOnShards(ctx context.Context, keys []link.Key) ([][]link.R
 }
 
 func (s *Store) askWorker(ctx context.Context, group int, keys []link.Key) ([][]link.Route, error) {
+	turn, _ := s.workers.turns.LoadOrStore(group, new(sync.Mutex))
+	turn.(*sync.Mutex).Lock()
+	defer turn.(*sync.Mutex).Unlock()
 	if _, err := s.workers.state(group); err != nil {
 		return nil, err
 	}
-	found, err := routesFrom(ctx, s.visitors, keys)
-	if err != nil && s.workers.set(group, err) {
+	limited, cancel := context.WithTimeout(ctx, workerTimeout)
+	defer cancel()
+	found, err := routesFrom(limited, s.visitors, keys)
+	if err != nil && ctx.Err() == nil && s.workers.set(group, err) {
 		go s.awaitWorker(group, keys[:1])
 	}
 	return found, err
