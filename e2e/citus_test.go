@@ -111,7 +111,8 @@ func TestCitusTakesAMoveFromSQLite(t *testing.T) {
 	codes := fillForCitus(t, s)
 	before := portrait(t, s, codes)
 	s.Stop(t)
-	Run(t, nil, "move", "--data", s.Data, "--database", citus.Database).OK(t)
+	moved := s.CLI(t, "move", "--database", citus.Database) // which warns that the server has fsync off
+	equal(t, "the exit status", moved.Status, 0)
 	wantCarriedOver(t, citus, StartCluster(t, 1, citus.Database), codes, before)
 }
 
