@@ -23,9 +23,13 @@ var distributed = []struct{ table, column, beside string }{
 
 const citusInstalled = `SELECT EXISTS (SELECT FROM pg_extension WHERE extname = 'citus')`
 
+// twoPhase is an empty table on the coordinator that Citus manages. Without a write to such
+// a table, Citus commits on a single worker first, and a crash could lose the coordinator's part.
+const twoPhase = "two_phase"
+
 // surveyShards lets a node that is running follow a conversion.
 func (s *Store) surveyShards(ctx context.Context) error {
-	has, err := list(ctx, s.readers, citusInstalled, func(has *bool) args { return args{has} }, nil)
+	has, err := list(ctx, s.readers, citusInstalled+` AND to_regclass('`+twoPhase+`') IS NOT NULL`, func(has *bool) args { return args{has} }, nil)
 	if err == nil {
 		s.sharded.Store(has[0])
 	}
@@ -40,6 +44,10 @@ func distribute(ctx context.Context, db *sql.DB) error {
 	}
 	if regional {
 		return fmt.Errorf("this database has Citus and further regions, whose subscriptions do not deliver into distributed tables; drop the extension, or retire them")
+	}
+	if _, err := db.ExecContext(ctx, fmt.Sprintf(`CREATE TABLE IF NOT EXISTS %s (unused BOOLEAN);
+		SELECT citus_add_local_table_to_metadata('%[1]s') WHERE NOT EXISTS (SELECT FROM pg_dist_partition WHERE logicalrelid = '%[1]s'::regclass)`, twoPhase)); err != nil {
+		return fmt.Errorf("cannot use Citus; has citus_set_coordinator_host been called? %w", err)
 	}
 	for _, d := range distributed {
 		var done bool

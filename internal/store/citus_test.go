@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"strconv"
 	"testing"
 	"time"
 
@@ -26,11 +25,8 @@ func TestCitusWorkerLostBetweenThePhasesOfACommit(t *testing.T) {
 	must(t, testbed.AddWorker(url, worker.Address))
 	s, bucket := openPostgresAt(t, url), Bucket{Subject{1, "name"}, 0}
 
-	// It takes a statement on several shards to make Citus commit in two phases.
+	// By itself, Citus would commit a write to one shard in one phase.
 	rollups := []Rollup{{bucket, []byte("first")}}
-	for i := range 2 * fewRows {
-		rollups = append(rollups, Rollup{Bucket{Subject{2, strconv.Itoa(i)}, 0}, []byte("other")})
-	}
 	// Waiting for a standby that does not exist holds the coordinator after its own commit.
 	ask(t, url, `ALTER SYSTEM SET synchronous_standby_names = 'absent'`)
 	must(t, coordinator.Restart())

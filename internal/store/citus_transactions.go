@@ -19,9 +19,12 @@ func (c *postgresConn) scripts(ctx context.Context, statements []string) error {
 }
 
 // begin starts a transaction with settings, which hold on the workers too. Each follows a "; ".
-func (c *postgresConn) begin(ctx context.Context, begin, settings string) error {
+func (c *postgresConn) begin(ctx context.Context, access access, begin, settings string) error {
 	if !c.sharded {
 		return c.script(ctx, begin+settings)
+	}
+	if access == atomic {
+		settings += "; DELETE FROM " + twoPhase
 	}
 	return c.scripts(ctx, strings.Split(begin+"; SET LOCAL citus.propagate_set_commands = local"+settings, "; "))
 }

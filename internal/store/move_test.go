@@ -50,7 +50,7 @@ func TestMoveCarriesEveryTableAndColumn(t *testing.T) {
 	copied, err := Move(t.Context(), filledFolder(t), url, goAhead)
 	must(t, err)
 	// The change feed and the tables of regions are only PostgreSQL's, and start empty.
-	for table := range strings.FieldsSeq(ask(t, url, `SELECT tablename FROM pg_tables WHERE schemaname = 'public' AND tablename NOT IN ('changes', 'regions', 'click_sums', 'links_schema', 'clicks_schema')`)) {
+	for table := range strings.FieldsSeq(ask(t, url, `SELECT tablename FROM pg_tables WHERE schemaname = 'public' AND tablename NOT IN ('changes', 'regions', 'click_sums', 'two_phase', 'links_schema', 'clicks_schema')`)) {
 		i := slices.IndexFunc(copied, func(c Copied) bool { return c.Table == table })
 		if rows := ask(t, url, `SELECT count(*) FROM `+table); i < 0 || rows == "0" || rows != fmt.Sprint(copied[i].Rows) {
 			t.Errorf("table %s has %s rows, and the move reports %v", table, rows, copied)

@@ -193,7 +193,7 @@ func (p *postgresPool) try(ctx context.Context, access access, fn func(session) 
 	if access == snapshot {
 		begin, settings = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", ""
 	}
-	if err := c.begin(ctx, begin, settings+plans); err != nil {
+	if err := c.begin(ctx, access, begin, settings+plans); err != nil {
 		return false, err
 	}
 	if err := fn(c); err != nil {

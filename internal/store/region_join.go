@@ -55,7 +55,7 @@ func Join(ctx context.Context, url string, number int, peerURL string, tell func
 	if f.err == nil {
 		tell(fmt.Sprintf("handing slice %d over", number))
 	}
-	all := append(peers, joiner)
+	all := slices.Concat(peers, []*site{joiner})
 	for _, s := range all {
 		f.spread(s, all)
 	}
