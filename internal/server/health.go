@@ -14,8 +14,22 @@ import (
 )
 
 // components reads the node's own metrics, so that people and alerts see the same.
-func (n *node) components() (all []manage.Component) {
+func (n *node) components() []manage.Component {
 	families, _ := n.metrics.Gather() // what cannot be gathered is left out
+	all := n.settings.Components(families)
+	for _, feed := range n.screen.Feeds() {
+		status := feed.Status()
+		detail := fmt.Sprintf("%s entries. %s", humanize.Comma(int64(status.Entries)), status.Error)
+		all = append(all, manage.Component{Name: "Feed " + status.Name, Well: status.Error == "", Detail: detail})
+	}
+	return all
+}
+
+// Check explains why a server would refuse the settings before it opens anything.
+func (s *Settings) Check() error { return s.check() }
+
+// Components judges the metrics of a node that has these settings.
+func (s *Settings) Components(families []*dto.MetricFamily) (all []manage.Component) {
 	read := map[string][]*dto.Metric{}
 	for _, family := range families {
 		read[family.GetName()] = family.GetMetric()
@@ -39,18 +53,19 @@ func (n *node) components() (all []manage.Component) {
 	add("Clicks", lag < 30 && dropped == 0, "Statistics are %v behind. %s dropped since the start.", age(lag), humanize.Comma(dropped))
 	queued := sum("hop_write_queue_length")
 	add("Writes", queued < 2000, "%.0f waiting.", queued)
-	if n.settings.Database != "" {
+	if s.Database != "" {
 		behind := sum("hop_feed_age_seconds")
 		add("Other nodes' changes", behind < 1, "Last read %v ago.", age(behind))
 	}
-	if n.valkey != nil {
-		add("Valkey", n.valkey.Up(), "%s", map[bool]string{true: "In use.", false: "It does not answer, and hop runs without it."}[n.valkey.Up()])
+	if read["hop_valkey_up"] != nil {
+		up := sum("hop_valkey_up") == 1
+		add("Valkey", up, "%s", map[bool]string{true: "In use.", false: "It does not answer, and hop runs without it."}[up])
 	}
-	if n.settings.BackupDir != "" {
+	if s.BackupDir != "" {
 		if last := sum("hop_backup_age_seconds"); math.IsInf(last, 1) {
 			add("Backups", false, "There is none yet.")
 		} else {
-			add("Backups", age(last) < 2*time.Duration(n.settings.BackupInterval), "The last began %v ago.", age(last).Round(time.Second))
+			add("Backups", age(last) < 2*time.Duration(s.BackupInterval), "The last began %v ago.", age(last).Round(time.Second))
 		}
 	}
 	if n.certificates != nil {
@@ -65,10 +80,6 @@ func (n *node) components() (all []manage.Component) {
 	for _, m := range read["hop_screening_lag_seconds"] {
 		waited := m.GetGauge().GetValue()
 		add("Screening: "+m.GetLabel()[0].GetValue(), waited < 60, "The next target has waited %v.", age(waited))
-	}
-	for _, feed := range n.screen.Feeds() {
-		status := feed.Status()
-		add("Feed "+status.Name, status.Error == "", "%s entries. %s", humanize.Comma(int64(status.Entries)), status.Error)
 	}
 	return all
 }
