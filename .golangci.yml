@@ -54,7 +54,7 @@ linters:
               desc: all SQL lives in internal/store
             - pkg: github.com/pressly/goose
               desc: all migrations live in internal/store
-        # The order from the top is cli, server, mcp and compat, api, and then everything else.
+        # The order from the top is cli, doctor, server, mcp and compat, api, and then everything else.
         cli:
           list-mode: lax
           files: ["**/internal/**", "!**/internal/cli/**"]
@@ -63,10 +63,10 @@ linters:
               desc: only main imports cli
         server:
           list-mode: lax
-          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/server/**"]
+          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/doctor/**", "!**/internal/server/**"]
           deny:
             - pkg: hop/internal/server
-              desc: server assembles the other packages, and only cli imports it
+              desc: server assembles the other packages, and only cli and doctor import it
         mcp:
           list-mode: lax
           files: ["**/internal/**", "!**/internal/server/**", "!**/internal/mcp/**"]

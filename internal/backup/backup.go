@@ -96,7 +96,7 @@ func write(ctx context.Context, dir datadir.Dir, dest string, m *Manifest) error
 
 // checkRoom keeps a copy from filling a disk that a server may be writing to.
 func checkRoom(folder string, need int64) error {
-	if free, known := freeSpace(folder); known && free < uint64(need) {
+	if free, known := FreeSpace(folder); known && free < uint64(need) {
 		return fmt.Errorf("this needs about %s in %s, which has %s free; make room, or use another disk", humanize.IBytes(uint64(need)), folder, humanize.IBytes(free))
 	}
 	return nil

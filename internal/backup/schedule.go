@@ -38,13 +38,19 @@ func (s *Schedule) Open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.prefix = "hop-auto-" + lineage.ID + "-"
 	// A folder that is away must not keep the server from starting. Run reports it.
-	times, _ := s.own()
+	_ = s.FindLast(lineage.ID)
+	return nil
+}
+
+// FindLast is Open for a caller that has the installation's id. It only lists the folder.
+func (s *Schedule) FindLast(id string) error {
+	s.prefix = "hop-auto-" + id + "-"
+	times, err := s.own()
 	if times = slices.DeleteFunc(times, time.Now().Before); len(times) > 0 {
 		s.last.Store(times[len(times)-1].UnixMilli())
 	}
-	return nil
+	return err
 }
 
 // Age is the seconds since the last good backup began, or infinity.

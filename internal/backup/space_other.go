@@ -2,5 +2,5 @@
 
 package backup
 
-// freeSpace is unknown here, so a full disk shows only when a write fails.
-func freeSpace(string) (bytes uint64, known bool) { return 0, false }
+// FreeSpace is unknown here, so a full disk shows only when a write fails.
+func FreeSpace(string) (bytes uint64, known bool) { return 0, false }

@@ -4,7 +4,8 @@ package backup
 
 import "golang.org/x/sys/unix"
 
-func freeSpace(folder string) (bytes uint64, known bool) {
+// FreeSpace returns the room on a folder's disk.
+func FreeSpace(folder string) (bytes uint64, known bool) {
 	var disk unix.Statfs_t
 	// A file system without a size, such as a mounted bucket, reports no blocks.
 	known = unix.Statfs(folder, &disk) == nil && disk.Blocks > 0

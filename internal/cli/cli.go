@@ -1,5 +1,5 @@
-// Package cli is the command line. `hop serve` runs the server; backup, restore
-// and move work on its data; and the other commands are clients of its HTTP API.
+// Package cli is the command line. `hop serve` runs the server; doctor, backup,
+// restore and move work on its data; and the other commands are clients of its HTTP API.
 package cli
 
 import (
@@ -44,6 +44,7 @@ type commands struct {
 	Verdict       verdictCommands      `cmd:"" help:"Allow, warn of or block targets."`
 	Report        reportCommands       `cmd:"" help:"Review visitors' reports of abuse."`
 	Suspension    suspensionCommands   `cmd:"" help:"Take down all that a key or a workspace has made."`
+	Doctor        doctorCommand        `cmd:"" help:"Say what is wrong with an installation, and how to fix it."`
 	Backup        backupCommand        `cmd:"" help:"Write a verified copy of a SQLite installation to a file."`
 	Restore       restoreCommand       `cmd:"" help:"Bring a backup back, or make a restored PostgreSQL database safe to use."`
 	Move          moveCommand          `cmd:"" help:"Move a SQLite installation to PostgreSQL."`
@@ -123,11 +124,11 @@ func examples(lines ...string) string {
 	return "Examples:\n\n    " + strings.Join(lines, "\n    ")
 }
 
-// nameVariables gives each of the server's flags its environment variable.
+// nameVariables gives each of the server's flags its environment variable, also where doctor takes it.
 func nameVariables(parser *kong.Kong) error {
 	for _, command := range parser.Model.Children {
 		for _, flag := range command.Flags {
-			if command.Name == "serve" {
+			if command.Name == "serve" || (command.Name == "doctor" && !flag.Tag.Has("own")) {
 				flag.Envs = []string{"HOP_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))}
 				flag.Tag.Envs = flag.Envs
 			}
@@ -146,11 +147,16 @@ func (*serveCommand) Help() string {
 }
 
 func (c *serveCommand) Run(ctx context.Context, out io.Writer) error {
-	c.AdminKey = strings.TrimSpace(os.Getenv("HOP_ADMIN_KEY"))
-	c.ClassifierKey = strings.TrimSpace(os.Getenv("HOP_CLASSIFIER_KEY"))
-	c.SafeBrowsingKey = strings.TrimSpace(os.Getenv("HOP_SAFE_BROWSING_KEY"))
-	c.OIDCSecret = strings.TrimSpace(os.Getenv("HOP_OIDC_SECRET"))
-	return server.Run(ctx, c.Settings, version(), out)
+	return server.Run(ctx, withKeys(c.Settings), version(), out)
+}
+
+// withKeys adds the settings that are no flags.
+func withKeys(s server.Settings) server.Settings {
+	s.AdminKey = strings.TrimSpace(os.Getenv("HOP_ADMIN_KEY"))
+	s.ClassifierKey = strings.TrimSpace(os.Getenv("HOP_CLASSIFIER_KEY"))
+	s.SafeBrowsingKey = strings.TrimSpace(os.Getenv("HOP_SAFE_BROWSING_KEY"))
+	s.OIDCSecret = strings.TrimSpace(os.Getenv("HOP_OIDC_SECRET"))
+	return s
 }
 
 type versionCommand struct{}

@@ -47,15 +47,9 @@ type FeedStatus struct {
 func OpenFeeds(ctx context.Context, addresses []string, dir string) (feeds []*Feed, err error) {
 	for i, address := range addresses {
 		f := &Feed{address: address, copy: filepath.Join(dir, fmt.Sprintf("%x", sha256.Sum256([]byte(address)))[:16])}
-		name := address
-		if f.remote() {
-			u, err := url.Parse(address)
-			if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" {
-				return nil, fmt.Errorf("--feeds: number %d is neither a file nor an http or https URL", i+1)
-			}
-			name = u.Host
+		if err := f.name(i + 1); err != nil {
+			return nil, err
 		}
-		f.status.Name = fmt.Sprintf("%d: %s", i+1, name)
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return nil, err
 		}
@@ -67,6 +61,37 @@ func OpenFeeds(ctx context.Context, addresses []string, dir string) (feeds []*Fe
 		feeds = append(feeds, f)
 	}
 	return feeds, nil
+}
+
+// CheckFeed reads a feed that is a file, and keeps nothing. Of a URL it checks only the form.
+func CheckFeed(number int, address string) error {
+	f := &Feed{address: address}
+	if err := f.name(number); err != nil || f.remote() {
+		return err
+	}
+	file, err := os.Open(address)
+	if err == nil {
+		defer file.Close()
+		_, err = readList(file)
+	}
+	if err != nil {
+		return fmt.Errorf("--feeds: %s: %w", address, err)
+	}
+	return nil
+}
+
+// name gives the feed a name that holds no secret.
+func (f *Feed) name(number int) error {
+	name := f.address
+	if f.remote() {
+		u, err := url.Parse(f.address)
+		if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" {
+			return fmt.Errorf("--feeds: number %d is neither a file nor an http or https URL", number)
+		}
+		name = u.Host
+	}
+	f.status.Name = fmt.Sprintf("%d: %s", number, name)
+	return nil
 }
 
 func (f *Feed) remote() bool { return strings.Contains(f.address, "://") }

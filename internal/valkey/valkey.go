@@ -47,16 +47,10 @@ type Client struct {
 // Open connects to a single server, a cluster, or through Sentinel. It fails
 // only for a malformed URL: a server that is away is tried again and again.
 func Open(address, installation, epoch string) (*Client, error) {
-	options, err := valkey.ParseURL(address)
+	options, err := parseOptions(address)
 	if err != nil {
-		// The parser's message can repeat the password.
-		return nil, errors.New("this is not a valid URL; write redis://:password@host:6379, with special characters in the password percent-encoded")
+		return nil, err
 	}
-	options.DisableCache, options.DisableRetry, options.AlwaysPipelining = true, true, true
-	options.PipelineMultiplex, options.ReadBufferEachConn, options.WriteBufferEachConn = -1, 64<<10, 64<<10
-	options.Dialer.Timeout, options.ConnWriteTimeout = time.Second, timeout
-	options.Sentinel.Dialer, options.Sentinel.TLSConfig = options.Dialer, options.TLSConfig
-	options.Sentinel.Password = sentinelPassword(address)
 	c := &Client{options: options, prefix: "hop:" + installation + ":", epoch: epoch, puts: make(chan link.Copy, putQueue)}
 	ctx, stop := context.WithCancel(context.Background())
 	c.stop = stop
@@ -70,6 +64,20 @@ func Open(address, installation, epoch string) (*Client, error) {
 	c.running.Go(func() { c.watch(ctx, client) })
 	c.running.Go(func() { c.fill(ctx) })
 	return c, nil
+}
+
+func parseOptions(address string) (valkey.ClientOption, error) {
+	options, err := valkey.ParseURL(address)
+	if err != nil {
+		// The parser's message can repeat the password.
+		return options, errors.New("this is not a valid URL; write redis://:password@host:6379, with special characters in the password percent-encoded")
+	}
+	options.DisableCache, options.DisableRetry, options.AlwaysPipelining = true, true, true
+	options.PipelineMultiplex, options.ReadBufferEachConn, options.WriteBufferEachConn = -1, 64<<10, 64<<10
+	options.Dialer.Timeout, options.ConnWriteTimeout = time.Second, timeout
+	options.Sentinel.Dialer, options.Sentinel.TLSConfig = options.Dialer, options.TLSConfig
+	options.Sentinel.Password = sentinelPassword(address)
+	return options, nil
 }
 
 func sentinelPassword(raw string) string {
