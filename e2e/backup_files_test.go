@@ -47,6 +47,17 @@ func rezipped(t *testing.T, file, changed string, change func([]byte) []byte) []
 	return out.Bytes()
 }
 
+// withManifestOf returns a ZIP file that claims a manifest of that size.
+func withManifestOf(t *testing.T, size uint64) []byte {
+	t.Helper()
+	var out bytes.Buffer
+	w := zip.NewWriter(&out)
+	_, err := w.CreateRaw(&zip.FileHeader{Name: "manifest.json", Method: zip.Deflate, UncompressedSize64: size})
+	must(t, err)
+	must(t, w.Close())
+	return out.Bytes()
+}
+
 func namesIn(t *testing.T, dir string) (names []string) {
 	t.Helper()
 	entries, err := os.ReadDir(dir)
@@ -89,6 +100,7 @@ func TestRestoreRefusesBadFilesAndChangesNothing(t *testing.T) {
 		{rezipped(t, file, "clicks.db", nil), "is damaged (clicks.db"},
 		{rezipped(t, file, "hop.db", flip), "hop.db: wrong checksum"},
 		{manifest(`"files":\[`, `"files":[{"name":"spool/../../admin.key"},`), "no backup has such a file"},
+		{withManifestOf(t, 256<<20+1), "limit of 256 MiB"},
 		{manifest(`"hopBackup":1`, `"hopBackup":2`), "upgrade hop"},
 		{read(newer.Backup(t)), "upgrade hop"},
 		{manifest(`"time":"\d+`, `"time":"2999`), "clock is behind"},

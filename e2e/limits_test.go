@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -35,6 +36,54 @@ func TestBodyLimit(t *testing.T) {
 	} {
 		s.Raw(t, request(padded(250<<10))).Want(t, http.StatusCreated)
 		s.Raw(t, request(padded(257<<10))).WantProblem(t, http.StatusRequestEntityTooLarge, "too-large")
+	}
+}
+
+func TestOnePastALimitIsRefusedWithItsNumber(t *testing.T) {
+	t.Parallel()
+	s := Start(t, Config{Flags: []string{"--base-url", "https://short.example"}})
+	s.Create(t, NewLink{URL: page, Alias: "abc"})
+	d := s.FirstAdmin(t)
+	text := func(n int) string { return strings.Repeat("x", n) }
+	host := func(path string) func(int) Response {
+		return func(n int) Response {
+			return s.API(t, http.MethodPost, path, `{"host": "`+strings.Repeat(text(49)+".", 4)+text(n-200)+`"}`)
+		}
+	}
+	items := func(path string) func(int) Response {
+		return func(n int) Response {
+			// Neither an empty list nor what is inside a string counts.
+			return s.API(t, http.MethodPost, path, `{"links": [{"title": "[1,\"2,", "rules": [ ], "tags": [`+strings.Repeat(`"",`, n-2)+`""]}]}`)
+		}
+	}
+	for _, c := range []struct {
+		limit   int
+		refusal string
+		send    func(n int) Response
+	}{
+		{253, "at most 253", host("/v1/blocklist")},
+		{253, "limit is 253", host("/v1/domains")},
+		{1_000_000, "at most 1000000 items", items("/v1/links:batch")},
+		{1_000_000, "at most 1000000 items", items("/v1/links:import")},
+		{254, "at most 254", func(n int) Response {
+			return d.Send(t, workspacePage("1", "members"), "do", "invite", "role", "viewer", "email", text(n-12)+"@example.com")
+		}},
+		{40, "most 40 links", func(n int) Response {
+			return d.Send(t, workspacePage("1", "links"), append(slices.Repeat([]string{"link", "abc"}, n), "do", "enable")...)
+		}},
+		{20, "at most 20 fields", func(n int) Response {
+			return d.Upload(t, firstImport, append(slices.Repeat([]string{"spare", ""}, n-1), "file", page)...)
+		}},
+		{12 << 10, "at most 12 KiB", func(n int) Response { return d.Upload(t, firstImport, "spare", text(n), "file", page) }},
+		{256 << 10, "larger than 256 KiB", func(n int) Response {
+			form := "link=https://short.example/abc&category=spam&spare=" + text(n)
+			return s.Do(t, Request{Method: http.MethodPost, Path: "/v1/report", Body: form[:n], Header: http.Header{"Content-Type": {"application/x-www-form-urlencoded"}}})
+		}},
+	} {
+		if at := c.send(c.limit); at.Status >= http.StatusBadRequest {
+			t.Errorf("%s: the limit itself gets %d: %.300s", c.refusal, at.Status, at.Body)
+		}
+		contains(t, "the refusal", c.send(c.limit+1).Want(t, http.StatusBadRequest).Body, c.refusal)
 	}
 }
 

@@ -76,6 +76,9 @@ func resultOf(r manage.Result) BatchResult {
 // readBatch returns the links that are well-formed, and a result for each link,
 // which is zero for those.
 func readBatch(actor manage.Actor, body []byte) (links []manage.NewLink, results []BatchResult, err error) {
+	if err := checkItems(body); err != nil {
+		return nil, nil, err
+	}
 	if err := manage.CheckBatch(actor, countLinks(body, manage.MaxBatch)); err != nil {
 		return nil, nil, err
 	}

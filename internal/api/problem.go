@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"strconv"
@@ -124,6 +125,7 @@ func humaProblem(status int, message string, causes ...error) huma.StatusError {
 			continue
 		}
 		_, field, _ := strings.Cut(finding.Location, ".")
+		field = fmt.Sprintf("%.100s", field) // an unknown one can have any length
 		p.Field = cmp.Or(p.Field, field)
 		text := strings.Replace(finding.Message, "unexpected property", "this request has no such field", 1)
 		findings = append(findings, cmp.Or(field, "the JSON body")+": "+text)

@@ -20,7 +20,7 @@ func ReportForm(service *manage.Service) http.Handler {
 		}
 		p := page.Page{Status: http.StatusOK, Title: "Report a link", Message: "Tell whoever runs this service about a harmful short link.", Report: form}
 		if err != nil {
-			err = link.Errorf(link.Invalid, "", "the form cannot be read, or is too long")
+			err = link.Errorf(link.Invalid, "", "the form cannot be read, or is larger than %d KiB", MaxBody>>10)
 		} else if r.Method == http.MethodPost {
 			if err = service.Report(r.Context(), Credentials(r).Address, manage.NewReport{ShortURL: form.Link, Category: form.Category, Details: form.Details}); err == nil {
 				p = page.Page{Status: http.StatusOK, Title: "Thank you", Message: "Your report is waiting for review."}

@@ -36,6 +36,9 @@ func (a *api) registerTransfer() {
 		Summary: "Import up to 10,000 links", Description: "It changes no link that exists, and sending it again adds nothing twice.",
 	}, func(ctx context.Context, actor manage.Actor, in *importInput) (*reply[ImportResults], error) {
 		var request manage.Import
+		if err := checkItems(in.RawBody); err != nil {
+			return nil, err
+		}
 		if err := manage.CheckImport(actor, countLinks(in.RawBody, manage.MaxImport)); err != nil {
 			return nil, err
 		}

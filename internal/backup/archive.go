@@ -26,6 +26,8 @@ const (
 	format       = 1
 	manifestName = "manifest.json"
 	spoolFolder  = "spool"
+	// maxManifest has room for over a million batches of clicks, which is five times the default spool.
+	maxManifest = 256 << 20
 	// packed is the archive's name until it is verified.
 	packed = "backup.zip"
 )
@@ -160,6 +162,10 @@ func openArchive(path string) (*archive, error) {
 }
 
 func (a *archive) readManifest() error {
+	// The reader fails on a file that unpacks to more than its stated size.
+	if info, err := fs.Stat(a, manifestName); err == nil && uint64(info.Size()) > maxManifest {
+		return a.damaged(manifestName, fmt.Errorf("it is larger than the limit of %d MiB", maxManifest>>20))
+	}
 	text, err := fs.ReadFile(a, manifestName)
 	if err == nil {
 		err = json.Unmarshal(text, &a.Manifest)

@@ -35,6 +35,9 @@ func newClient(url, key string) *client {
 	return &client{url: url, key: key, http: http.Client{Transport: transport, CheckRedirect: stay}, notices: rate.Sometimes{Interval: time.Second}}
 }
 
+// maxAnswer is over twice a page of the largest links. It does not apply to a download.
+const maxAnswer = 256 << 20
+
 // request is a call of the API. The default method is GET.
 type request struct {
 	method, path string
@@ -104,7 +107,9 @@ func (c *client) try(ctx context.Context, r request, body []byte) (data []byte, 
 		if r.download != nil && response.StatusCode == http.StatusOK {
 			return nil, response.Header, c.download(r.download, response)
 		}
-		data, err = io.ReadAll(response.Body)
+		if data, err = io.ReadAll(io.LimitReader(response.Body, maxAnswer+1)); len(data) > maxAnswer {
+			return nil, nil, failf(exitFailed, "%s answered with more than %d MiB; check that it is hop's address", c.url, maxAnswer>>20)
+		}
 	}
 	if err != nil {
 		return nil, nil, failf(exitUnavailable, "no answer from the server: %w", err)

@@ -96,7 +96,9 @@ func editMany(c *call) error {
 	do, tags, chosen := c.Value("do"), splitList(c.Value("bulkTags")), c.form["link"]
 	p := map[string]manage.Patch{"tag": {AddTags: tags}, "untag": {RemoveTags: tags}}[do]
 	switch {
-	case len(chosen) == 0 || len(chosen) > listSize:
+	case len(chosen) > listSize:
+		return link.Errorf(link.Invalid, "", "at most %d links can be changed at once", listSize)
+	case len(chosen) == 0:
 		return link.Errorf(link.Invalid, "", "tick some of the links on this page first")
 	case do == "disable" || do == "enable":
 		p.Disabled = manage.Set(do == "disable")

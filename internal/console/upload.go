@@ -19,6 +19,8 @@ const (
 	uploadStep = 16 << 10
 	stepTime   = 30 * time.Second
 	maxFields  = 20
+	// maxField is for each but the file. Together they fit into a plain form.
+	maxField = 12 << 10
 	// maxUploads is for one node. It bounds memory and temporary files.
 	maxUploads = 4
 )
@@ -93,6 +95,8 @@ func (c *call) receive(use func(name string, data *io.SectionReader) error) erro
 		return file.err
 	case overLimit || file.size > maxUpload:
 		return tooLarge()
+	case link.KindOf(err) != "":
+		return err
 	case err != nil:
 		return link.Errorf(link.Invalid, "file", "the upload broke off or cannot be read, and nothing was imported; send it again")
 	case file.size == 0:
@@ -107,27 +111,28 @@ func (c *call) readParts(file *spool) (name string, err error) {
 	if err != nil {
 		return "", err
 	}
-	for range maxFields {
+	for fields := 0; ; fields++ {
 		part, err := parts.NextPart()
 		switch {
 		case err == io.EOF: //nolint:errorlint // a wrapped one is a form that was cut short
 			return name, nil
 		case err != nil:
+		case fields == maxFields:
+			err = link.Errorf(link.Invalid, "", "an upload has at most %d fields", maxFields)
 		case part.FormName() == "file" && file.size == 0:
 			name = part.FileName()
 			_, err = io.Copy(file, part)
 		default:
 			var value []byte
-			value, err = io.ReadAll(http.MaxBytesReader(c.w, part, api.MaxBody/maxFields))
-			if c.form.Add(part.FormName(), string(value)); err != nil {
-				err = errors.New("a field is too long, or cut short")
+			value, err = io.ReadAll(io.LimitReader(part, maxField+1))
+			if c.form.Add(part.FormName(), string(value)); len(value) > maxField {
+				err = link.Errorf(link.Invalid, "", "an option of an import has at most %d KiB", maxField>>10)
 			}
 		}
 		if err != nil {
 			return "", err
 		}
 	}
-	return "", errors.New("too many fields")
 }
 
 // steadyBody moves the connection's deadline on as a request's body arrives.

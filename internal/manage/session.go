@@ -260,7 +260,10 @@ func foldEmail(r rune) rune {
 
 func parseEmail(typed string) (string, error) {
 	email := strings.Map(foldEmail, strings.TrimSpace(typed))
-	if address, err := mail.ParseAddress(email); err != nil || address.Address != email || len(email) > maxEmail || !utf8.ValidString(typed) {
+	if len(email) > maxEmail {
+		return "", link.Errorf(link.Invalid, "email", "this is %d bytes long, and an email address has at most %d", len(email), maxEmail)
+	}
+	if address, err := mail.ParseAddress(email); err != nil || address.Address != email || !utf8.ValidString(typed) {
 		return "", link.Errorf(link.Invalid, "email", "this is not an email address; write it like name@example.com")
 	}
 	return email, nil

@@ -51,7 +51,11 @@ func (c Classifier) Judge(ctx context.Context, targets []string) ([]Opinion, err
 			Opinion
 		}
 	}
-	if err := json.NewDecoder(io.LimitReader(response.Body, maxAnswer)).Decode(&answer); err != nil {
+	data, err := readAnswer(response.Body)
+	if err != nil {
+		return nil, err
+	}
+	if err := json.Unmarshal(data, &answer); err != nil {
 		return nil, fmt.Errorf("the answer is not the JSON of the contract: %w", err)
 	}
 	byTarget := map[string]Opinion{}
@@ -65,4 +69,13 @@ func (c Classifier) Judge(ctx context.Context, targets []string) ([]Opinion, err
 		}
 	}
 	return found, nil
+}
+
+// readAnswer refuses an answer that is too large, because a part of one can pass for the whole.
+func readAnswer(body io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(body, maxAnswer+1))
+	if len(data) > maxAnswer {
+		return nil, fmt.Errorf("the answer is larger than the limit of %d MiB", maxAnswer>>20)
+	}
+	return data, err
 }

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"errors"
-	"io"
 	"maps"
 	"net/http"
 	"net/netip"
@@ -135,7 +134,7 @@ func (s *SafeBrowsing) search(ctx context.Context, prefixes []hashPrefix) (map[f
 		return nil, err
 	}
 	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer))
+	body, err := readAnswer(response.Body)
 	if err != nil {
 		return nil, err
 	}

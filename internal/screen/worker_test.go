@@ -36,21 +36,22 @@ func TestClassifierAnswers(t *testing.T) {
 	const a, b = `{"url": "https://a.example/", "verdict": "allow", "score": 0.1}`, `{"url": "https://b.example/", "verdict": `
 	long := strings.Repeat("é", maxReason)
 	for answer, want := range map[string]Opinion{
-		`{"results": [` + b + `"warn"}, ` + a + `], "model": 2}`:                   {Verdict: link.Warn},
-		`{"results": [` + a + `, ` + b + `"block", "reason": "` + long + `cut"}]}`: {link.Block, long},
-		`{"results": [` + a + `, ` + b + `"block", "reason": "a\u0000b"}]}`:        {link.Block, "ab"},
-		`{"results": [` + a + `, ` + b + `"guilty"}]}`:                             {},
-		`{"results": [` + a + `, ` + b + `true}]}`:                                 {},
-		`{"results": [` + a + `]}`:                                                 {},
-		`{"results": [` + a:                                                        {},
-		`null`:                                                                     {},
-		``:                                                                         {},
+		`{"results": [` + b + `"warn"}, ` + a + `], "model": 2}`:                      {Verdict: link.Warn},
+		`{"results": [` + a + `, ` + b + `"block", "reason": "` + long + `cut"}]}`:    {link.Block, long},
+		`{"results": [` + a + `, ` + b + `"block", "reason": "a\u0000b"}]}`:           {link.Block, "ab"},
+		`{"results": [` + a + `, ` + b + `"guilty"}]}`:                                {},
+		`{"results": [` + a + `, ` + b + `true}]}`:                                    {},
+		`{"results": [` + a + `]}`:                                                    {},
+		`{"results": [` + a:                                                           {},
+		`{"results": [` + a + `, ` + b + `"warn"}]}` + strings.Repeat(" ", maxAnswer): {},
+		`null`: {},
+		``:     {},
 	} {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte(answer)) }))
 		got, err := Classifier{URL: server.URL}.Judge(t.Context(), []string{"https://a.example/", "https://b.example/"})
 		server.Close()
 		if (err != nil) != (want == Opinion{}) || (err == nil && (got[0].Verdict != link.Allow || got[1] != want)) {
-			t.Errorf("%s gives %+v, %v, want %+v", answer, got, err, want)
+			t.Errorf("%.300s gives %+v, %v, want %+v", answer, got, err, want)
 		}
 	}
 }
