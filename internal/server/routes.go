@@ -60,13 +60,19 @@ func (n *node) ownRoutes() http.Handler {
 		}
 	}
 	answers := promauto.With(n.metrics).NewCounterVec(prometheus.CounterOpts{
-		Name: "hop_api_answers_total", Help: "Answers of the APIs and MCP, by method and HTTP status.",
+		Name: "hop_api_answers_total", Help: "Answers of the APIs, MCP and the console, by method and HTTP status.",
 	}, []string{"method", "code"})
+	// Prometheus sees no increase in a series that first appears with a failure in it.
+	for _, method := range []string{"post", "put", "patch", "delete"} {
+		answers.WithLabelValues(method, "500")
+		answers.WithLabelValues(method, "503")
+	}
 
 	mux := http.NewServeMux()
 	if n.settings.servesAPI() {
 		mux.Handle("/v1/", promhttp.InstrumentHandlerCounter(answers, api.New(n.service, n.version)))
-		pages := console.New(n.service, console.OpenID{Issuer: n.settings.OIDCIssuer, ClientID: n.settings.OIDCClientID, ClientSecret: n.settings.OIDCSecret})
+		pages := promhttp.InstrumentHandlerCounter(answers,
+			console.New(n.service, console.OpenID{Issuer: n.settings.OIDCIssuer, ClientID: n.settings.OIDCClientID, ClientSecret: n.settings.OIDCSecret}))
 		mux.Handle("/admin", pages)
 		mux.Handle("/admin/", pages)
 		mux.Handle("/mcp", promhttp.InstrumentHandlerCounter(answers, mcp.New(n.service, n.version)))
