@@ -87,7 +87,7 @@ func TestMonitoringNamesOnlyWhatNodesExpose(t *testing.T) {
 	drill(t)
 	region := newRegion(t, 0).start(t, "--valkey", testbed.NewValkey(t).URL())
 	region.Extend(t, 1)
-	nodes := exposed{}
+	nodes := exposed{"hop_certificate_expiry_seconds": true} // only a node with --https has it
 	nodes.scrape(t, Start(t, Config{Flags: []string{"--backup-dir", t.TempDir()}}))
 	poll(t, "the other region's pulse arrives", func() bool {
 		nodes.scrape(t, region.Server)

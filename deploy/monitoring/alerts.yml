@@ -96,3 +96,8 @@ groups:
         for: 30m
         labels: {severity: warning}
         annotations: {summary: "{{ $labels.instance }} has no backup from the last 26 hours."}
+      - alert: HopCertificateEnds
+        expr: hop_certificate_expiry_seconds < 7 * 86400
+        for: 1h
+        labels: {severity: warning}
+        annotations: {summary: "A certificate on {{ $labels.instance }} is missing, or ends within a week."}

@@ -25,6 +25,7 @@ tests:
       - {series: 'hop_replication_lag_seconds{region="1"}', values: 1x90}
       - {series: hop_valkey_up, values: 1x90}
       - {series: hop_backup_age_seconds, values: 80000+60x90}
+      - {series: hop_certificate_expiry_seconds, values: 0x10 2000000x80}
     promql_expr_test:
       - {expr: ALERTS, eval_time: 90m}
 
@@ -102,3 +103,11 @@ tests:
           - {labels: '{alertname="HopRegionLags"}', value: 1}
           - {labels: '{alertname="HopValkeyDown"}', value: 1}
           - {labels: '{alertname="HopBackupOld"}', value: 1}
+
+  - name: a certificate is not renewed
+    interval: 1m
+    input_series:
+      - *up
+      - {series: hop_certificate_expiry_seconds, values: 605000-60x70}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 70m, exp_samples: [{labels: '{alertname="HopCertificateEnds"}', value: 1}]}
