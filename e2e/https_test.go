@@ -101,7 +101,7 @@ func TestShortDomainsAndNoOthersGetCertificates(t *testing.T) {
 	s.VisitAt(t, "plain.example.com", code).Want(t, http.StatusNotFound)
 	s.Visit(t, "readyz").Want(t, http.StatusOK)
 	s.Visit(t, "admin/").Want(t, http.StatusPermanentRedirect)
-	if left := s.Metric(t, "hop_certificate_expiry_seconds"); left < 23*3600 || left > 24*3600 {
+	if left := s.Metric(t, `hop_certificate_expiry_seconds{host="brand.example.com"}`); left < 23*3600 || left > 24*3600 {
 		t.Errorf("%v seconds are left, want about a day", left)
 	}
 	s.API(t, http.MethodDelete, "/v1/domains/brand.example.com", "").Want(t, http.StatusNoContent)
@@ -145,14 +145,21 @@ func TestNodesShareCertificatesAndChallenges(t *testing.T) {
 	overTLS(secures[1], hosts[0], ca.root).Visit(t, "healthz").Want(t, http.StatusOK)
 }
 
+// ownCertificate returns the flags that serve https://localhost with a certificate and its key.
+func ownCertificate(t *testing.T, pem string) []string {
+	t.Helper()
+	file := savedFile(t, pem)
+	return []string{"--https", freeAddress(t), "--base-url", "https://localhost", "--tls-cert", file, "--tls-key", file}
+}
+
 func TestOwnCertificateIsServedAndReplaced(t *testing.T) {
 	t.Parallel()
 	first, err := testbed.SelfSigned()
 	must(t, err)
 	second, err := testbed.SelfSigned()
 	must(t, err)
-	secure, file := freeAddress(t), savedFile(t, "\ufeff"+strings.ReplaceAll(string(first), "\n", "\r\n"))
-	flags := []string{"--https", secure, "--base-url", "https://localhost", "--tls-cert", file, "--tls-key", file}
+	flags := ownCertificate(t, "\ufeff"+strings.ReplaceAll(string(first), "\n", "\r\n"))
+	secure, file := flags[1], flags[5]
 	s := Start(t, Config{Flags: flags})
 	short := strings.TrimSpace(s.CLI(t, "add", page).OK(t))
 	visitor := overTLS(secure, "localhost", string(first)+string(second))
@@ -168,6 +175,7 @@ func TestOwnCertificateIsServedAndReplaced(t *testing.T) {
 
 	must(t, os.WriteFile(file, []byte("no PEM"), 0o600))
 	WantRefusal(t, Config{Flags: flags}, "in PEM")
+	contains(t, "the diagnosis", Run(t, nil, append([]string{"doctor", "--data", s.Data}, flags...)...).Stdout, "in PEM")
 	WantRefusal(t, Config{Flags: flags[:2]}, "--base-url that starts with https://")
 	WantRefusal(t, Config{Flags: flags[2:]}, "need --https")
 }

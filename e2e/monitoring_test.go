@@ -87,8 +87,10 @@ func TestMonitoringNamesOnlyWhatNodesExpose(t *testing.T) {
 	drill(t)
 	region := newRegion(t, 0).start(t, "--valkey", testbed.NewValkey(t).URL())
 	region.Extend(t, 1)
-	nodes := exposed{"hop_certificate_expiry_seconds": true} // only a node with --https has it
-	nodes.scrape(t, Start(t, Config{Flags: []string{"--backup-dir", t.TempDir()}}))
+	own, err := testbed.SelfSigned()
+	must(t, err)
+	nodes := exposed{}
+	nodes.scrape(t, Start(t, Config{Flags: append(ownCertificate(t, string(own)), "--backup-dir", t.TempDir())}))
 	poll(t, "the other region's pulse arrives", func() bool {
 		nodes.scrape(t, region.Server)
 		return nodes["hop_replication_lag_seconds"]

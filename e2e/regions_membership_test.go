@@ -102,7 +102,9 @@ func TestLostFirstRegionIsRetired(t *testing.T) {
 
 	t.Log("if it comes back after all, it stops writing")
 	first.Revive(t)
-	poll(t, "it refuses", func() bool { return first.Do(t, first.CreateRequest(NewLink{URL: page})).Status == http.StatusServiceUnavailable })
+	poll(t, "it refuses", func() bool {
+		return first.Do(t, first.CreateRequest(NewLink{URL: page})).Status == http.StatusServiceUnavailable
+	})
 }
 
 func TestLastRegionCarriesOnAlone(t *testing.T) {

@@ -36,7 +36,7 @@ func Take(ctx context.Context, dir datadir.Dir, dest string) (path string, m Man
 	if info, err := os.Stat(dest); err == nil && info.IsDir() {
 		dest = filepath.Join(dest, "hop-"+m.Time.Format(stamp)+".zip")
 	}
-	if exists(dest) {
+	if _, err := os.Lstat(dest); err == nil {
 		return "", m, fmt.Errorf("%s exists, and a backup never overwrites a file; choose another name", dest)
 	}
 	if err := write(ctx, dir, dest, &m); err != nil {

@@ -23,10 +23,11 @@ const spareFiles = 100
 
 // fixes are for the node's components, by the first word of their names.
 var fixes = map[string]string{
-	"Clicks":     "See that the database takes writes, and that the spool has room (--spool-size). hop_clicks_dropped_total has the reason for drops.",
-	"Writes":     "See whether the database's disk is slow, or slow the bulk jobs with --key-rate-limit.",
-	"Other":      "Restore this node's connection to PostgreSQL; until then it misses edits and takedowns.",
-	"Screening:": "See whether that service is up and takes its key; the server's log has its answer.",
+	"Certificates": "Replace --tls-cert. Without one, check the domain's DNS and that port 80 or 443 reaches hop; the log has the authority's answer.",
+	"Clicks":       "See that the database takes writes, and that the spool has room (--spool-size). hop_clicks_dropped_total has the reason for drops.",
+	"Writes":       "See whether the database's disk is slow, or slow the bulk jobs with --key-rate-limit.",
+	"Other":        "Restore this node's connection to PostgreSQL; until then it misses edits and takedowns.",
+	"Screening:":   "See whether that service is up and takes its key; the server's log has its answer.",
 }
 
 var errKey = errors.New("it refuses the admin key")

@@ -5,6 +5,7 @@ import (
 	"net"
 	"strings"
 
+	"hop/internal/https"
 	"hop/internal/link"
 	"hop/internal/screen"
 	"hop/internal/visitor"
@@ -26,6 +27,10 @@ func checkSettings(_ context.Context, e *exam) {
 	for _, host := range e.AllowHosts {
 		_, err = screen.ParseHost(host)
 		refuse("--allow-hosts: ", err)
+	}
+	if e.TLSCert != "" && e.TLSKey != "" {
+		_, err = https.ReadOwn(e.TLSCert, e.TLSKey)
+		refuse("", err)
 	}
 	listener, _, err := net.SplitHostPort(e.Listen)
 	refuse("--listen: ", err)

@@ -40,9 +40,9 @@ func (o *Own) Certificate(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 	return o.current.Load(), nil
 }
 
-// Ends returns when the certificate ends, by the name of its file.
+// Ends returns when the certificate ends, for the host "*".
 func (o *Own) Ends() map[string]time.Time {
-	return map[string]time.Time{o.chainFile: o.current.Load().Leaf.NotAfter}
+	return map[string]time.Time{"*": o.current.Load().Leaf.NotAfter}
 }
 
 // maxPEM is far more than any chain takes.

@@ -22,7 +22,7 @@ var (
 	usedUp = newNotice(http.StatusGone, "This link has been used up",
 		"It could only be opened a limited number of times. Whoever shared it may have a new one.")
 	tooLong = newNotice(http.StatusRequestURITooLong, "This address is too long",
-		"What follows the link is more than can be passed on.")
+		"What follows the link is more than the 4 KiB that can be passed on.")
 	gone = newNotice(http.StatusGone, "This link is no longer available",
 		"It was switched off or removed. Whoever shared it may have a new one.")
 	wrongMethod = newNotice(http.StatusMethodNotAllowed, "Method not allowed",

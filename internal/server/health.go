@@ -1,8 +1,8 @@
 package server
 
 import (
+	"cmp"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"time"
@@ -24,9 +24,6 @@ func (n *node) components() []manage.Component {
 	}
 	return all
 }
-
-// Check explains why a server would refuse the settings before it opens anything.
-func (s *Settings) Check() error { return s.check() }
 
 // Components judges the metrics of a node that has these settings.
 func (s *Settings) Components(families []*dto.MetricFamily) (all []manage.Component) {
@@ -68,13 +65,12 @@ func (s *Settings) Components(families []*dto.MetricFamily) (all []manage.Compon
 			add("Backups", age(last) < 2*time.Duration(s.BackupInterval), "The last began %v ago.", age(last).Round(time.Second))
 		}
 	}
-	if n.certificates != nil {
-		ends := n.certificates.Ends()
-		first := slices.MinFunc(slices.Sorted(maps.Keys(ends)), func(a, b string) int { return ends[a].Compare(ends[b]) })
-		if end := ends[first]; end.IsZero() {
-			add("Certificates", false, "%s has none yet. Check its DNS, and the log.", first)
+	if certificates := read["hop_certificate_expiry_seconds"]; len(certificates) > 0 {
+		first := slices.MinFunc(certificates, func(a, b *dto.Metric) int { return cmp.Compare(a.GetGauge().GetValue(), b.GetGauge().GetValue()) })
+		if host, left := first.GetLabel()[0].GetValue(), age(first.GetGauge().GetValue()); left == 0 {
+			add("Certificates", false, "%s has none that is valid.", host)
 		} else {
-			add("Certificates", time.Until(end) > 48*time.Hour, "That of %s ends first, %s.", first, humanize.Time(end))
+			add("Certificates", left > 48*time.Hour, "That of %s ends first, %s.", host, humanize.Time(time.Now().Add(left)))
 		}
 	}
 	for _, m := range read["hop_screening_lag_seconds"] {

@@ -6,7 +6,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"log/slog"
-	"math"
 	"net"
 	"net/http"
 	"strings"
@@ -68,12 +67,10 @@ func (n *node) startHTTPS(ctx context.Context, plain, secure net.Addr) (*tls.Con
 		})
 		n.certificates = automatic
 	}
-	n.gauge("hop_certificate_expiry_seconds", "Time until the first certificate ends; 0 if a domain has none.", func() float64 {
-		soonest := math.Inf(1)
-		for _, end := range n.certificates.Ends() {
-			soonest = min(soonest, max(time.Until(end).Seconds(), 0))
+	n.gauges("hop_certificate_expiry_seconds", "Time until a certificate ends; 0 for a domain that has none.", "host", func(report func(string, float64)) {
+		for host, end := range n.certificates.Ends() {
+			report(host, max(time.Until(end).Seconds(), 0))
 		}
-		return soonest
 	})
 	return &tls.Config{GetCertificate: n.certificates.Certificate, NextProtos: []string{"http/1.1", https.ChallengeProtocol}}, nil
 }

@@ -203,7 +203,3 @@ func (n *node) newRates() *limit.Rates {
 	rates.Secret = n.secret
 	return rates
 }
-
-func (n *node) gauge(name, help string, read func() float64) {
-	n.metrics.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, read))
-}

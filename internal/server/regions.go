@@ -7,26 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-
 	"hop/internal/link"
 )
-
-// regionLag reports, for each other region, how old its newest write here is.
-type regionLag struct {
-	known atomic.Pointer[map[int]link.Time]
-}
-
-var regionLagDesc = prometheus.NewDesc("hop_replication_lag_seconds",
-	"Age of the latest pulse from another region, which sends one each second.", []string{"region"}, nil)
-
-func (*regionLag) Describe(descs chan<- *prometheus.Desc) { descs <- regionLagDesc }
-
-func (l *regionLag) Collect(metrics chan<- prometheus.Metric) {
-	for region, at := range *l.known.Load() {
-		metrics <- prometheus.MustNewConstMetric(regionLagDesc, prometheus.GaugeValue, max(time.Since(at.UTC()).Seconds(), 0), strconv.Itoa(region))
-	}
-}
 
 // followRegions keeps the node in touch with the other regions, which may join at any time.
 func (n *node) followRegions(ctx context.Context) error {
@@ -34,14 +16,18 @@ func (n *node) followRegions(ctx context.Context) error {
 		return nil
 	}
 	n.follow(ctx, n.store.Survey)
-	lag := &regionLag{}
-	lag.known.Store(&map[int]link.Time{})
-	n.metrics.MustRegister(lag)
+	var pulses atomic.Pointer[map[int]link.Time]
+	pulses.Store(&map[int]link.Time{})
+	n.gauges("hop_replication_lag_seconds", "Age of the latest pulse from another region, which sends one each second.", "region", func(report func(string, float64)) {
+		for region, at := range *pulses.Load() {
+			report(strconv.Itoa(region), max(time.Since(at.UTC()).Seconds(), 0))
+		}
+	})
 	n.every(ctx, time.Second, func(ctx context.Context) {
 		ctx, cancel := context.WithTimeout(ctx, time.Second)
 		defer cancel()
 		if known, _ := n.store.Pulse(ctx); known != nil { // the change feed reports an outage
-			lag.known.Store(&known)
+			pulses.Store(&known)
 		}
 	})
 	if !n.settings.works() {

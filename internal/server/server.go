@@ -25,7 +25,7 @@ const stopTimeout = 10 * time.Second
 // Run serves until ctx ends, and then finishes what it has started. What the
 // operator needs to know at the start goes to out, and the log to standard error.
 func Run(ctx context.Context, settings Settings, version string, out io.Writer) error {
-	if err := settings.check(); err != nil {
+	if err := settings.Check(); err != nil {
 		return err
 	}
 	slog.SetDefault(newLogger(settings))

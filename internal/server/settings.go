@@ -100,7 +100,8 @@ func (d *Duration) UnmarshalText(text []byte) error {
 	return nil
 }
 
-func (s *Settings) check() error {
+// Check explains why a server would refuse the settings before it opens anything.
+func (s *Settings) Check() error {
 	switch {
 	case s.Region < 0 || s.Region >= link.Slices:
 		return fmt.Errorf("--region must be from 0 to %d", link.Slices-1)
