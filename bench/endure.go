@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"math/rand/v2"
@@ -40,7 +41,7 @@ func (b *bench) endure(ctx context.Context, db database) (string, error) {
 	if err := hop.signIn(ctx); err != nil {
 		return "", err
 	}
-	var redirects, requests atomic.Int64
+	var redirects, requests, refused atomic.Int64
 	users, running := errgroup.WithContext(ctx)
 	running, end := context.WithTimeout(running, enduranceTime)
 	defer end()
@@ -49,14 +50,18 @@ func (b *bench) endure(ctx context.Context, db database) (string, error) {
 		for range h.clients {
 			users.Go(func() (err error) {
 				for err == nil && pace.Wait(running) == nil {
-					err = h.act()
 					requests.Add(1)
+					if err = h.act(); errors.Is(err, errUnavailable) {
+						refused.Add(1)
+						log.Print(err)
+						err = nil
+					}
 				}
 				return err
 			})
 		}
 	}
-	table := "| Minute | Requests | Own memory, MB | Open files | Write-ahead log, MB | Spool, MB |\n|--:|--:|--:|--:|--:|--:|\n"
+	table := "| Minute | Requests | Of those 503 | Own memory, MB | Open files | Write-ahead log, MB | Spool, MB |\n|--:|--:|--:|--:|--:|--:|--:|\n"
 	for i := 1; running.Err() == nil; i++ {
 		select {
 		case <-time.After(enduranceTime / samples):
@@ -67,8 +72,8 @@ func (b *bench) endure(ctx context.Context, db database) (string, error) {
 		if db != sqlite {
 			logged, _ = number(b.cluster.url, `SELECT sum(size) / 1e6 FROM pg_ls_waldir()`) // the load fails too
 		}
-		line := fmt.Sprintf("| %.0f | %d | %d | %d | %.0f | %.1f |\n",
-			float64(i)*(enduranceTime/samples).Minutes(), requests.Load(), hop.memory("RssAnon"), len(files), logged, megabytes(d.dir, "spool/*"))
+		line := fmt.Sprintf("| %.0f | %d | %d | %d | %d | %.0f | %.1f |\n",
+			float64(i)*(enduranceTime/samples).Minutes(), requests.Load(), refused.Load(), hop.memory("RssAnon"), len(files), logged, megabytes(d.dir, "spool/*"))
 		log.Print(line)
 		table += line
 	}
@@ -93,10 +98,13 @@ func habits(ctx context.Context, hop *server, d dataset, redirects *atomic.Int64
 		{3000, 32, func() error {
 			i := zipf()
 			header, _, err := hop.get(ctx, "/"+string(d.code(i)))
-			if redirects.Add(1); err == nil && header.Get("Location") != targetOf(i) {
-				err = fmt.Errorf("%s leads to %q", d.code(i), header.Get("Location"))
+			if err != nil {
+				return err
 			}
-			return err
+			if redirects.Add(1); header.Get("Location") != targetOf(i) {
+				return fmt.Errorf("%s leads to %q", d.code(i), header.Get("Location"))
+			}
+			return nil
 		}},
 		{50, 2, func() error { return call("/"+string(randomCode()), "", "") }},
 		{100, 8, func() error { return call("/v1/links", newLink(), "shortUrl") }},

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 
 	"github.com/dustin/go-humanize"
 )
@@ -24,6 +25,7 @@ func (b *bench) prepare(ctx context.Context, w workload) (hop *server, d dataset
 			seeded := d.dir
 			d.dir, release = b.path("scratch"), func() { _ = os.RemoveAll(b.path("scratch")) }
 			err = os.CopyFS(d.dir, os.DirFS(seeded))
+			syscall.Sync() // or the first commit would wait for the whole copy
 		}
 	} else if b.cluster, err = b.startCluster(ctx, w.links); err == nil {
 		d, flags, release = b.cluster.dataset, append(flags, "--database", b.cluster.url), b.cluster.close

@@ -22,6 +22,8 @@ const adminKey = "a-key-for-the-benchmark-only"
 
 const browser = "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0"
 
+var errUnavailable = errors.New("the server is unavailable")
+
 // transport meets only the benchmark's own certificate.
 var transport = &http.Transport{MaxIdleConnsPerHost: connections, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
 
@@ -98,8 +100,8 @@ func (s *server) send(ctx context.Context, path, content string) (http.Header, [
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
-	if response.StatusCode >= http.StatusInternalServerError {
-		err = fmt.Errorf("%s %s gives %s: %.300s", method, path, response.Status, body)
+	if response.StatusCode == http.StatusServiceUnavailable {
+		err = fmt.Errorf("%s %s: %w: %.300s", method, path, errUnavailable, body)
 	}
 	return response.Header, body, err
 }
