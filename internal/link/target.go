@@ -108,6 +108,12 @@ func (s Schemes) parseTarget(raw string) (Target, error) {
 	case u.Username() != "" || u.Password() != "":
 		return refuseTarget("a web URL cannot have a user name or password, which would disguise its real host, %s", u.Hostname())
 	}
+	// Punycode can write a label that is too long to be read back.
+	if strings.Contains(u.Hostname(), "xn--") {
+		if _, err := url.Parse(t.URL); err != nil {
+			return refuseTarget("the host is not a valid name once it is encoded; check its spelling and length")
+		}
+	}
 	t.Host, t.Port, t.Path = u.Hostname(), u.Port(), u.Pathname()
 	return t, nil
 }
