@@ -33,7 +33,7 @@ func ParseBase(raw string) (Base, error) {
 	if first, _, _ := strings.Cut(t.Path[1:], "/"); OwnRoute(first) {
 		return Base{}, fmt.Errorf("/%s is one of hop's own routes; choose another path", first)
 	}
-	if len(t.URL) > maxBase || strings.ContainsAny(t.Host, "*!$&'()+,;=\"`{}") {
+	if len(t.URL) > maxBase || strings.Trim(t.Host, ".") == "" || strings.ContainsAny(t.Host, "*!$&'()+,;=\"`{}") {
 		return Base{}, fmt.Errorf("%.100s must name one host, and be at most %d bytes long", t.URL, maxBase)
 	}
 	return Base{
