@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"golang.org/x/text/language"
 
@@ -116,7 +117,7 @@ func languages(typed string) string {
 }
 
 func parameters(typed string) string {
-	typed = strings.TrimPrefix(typed, "?")
+	typed = strings.TrimLeftFunc(typed, func(r rune) bool { return r == '?' || unicode.IsSpace(r) })
 	if _, err := link.ParseLabel("", typed, maxValue); err != nil || strings.HasPrefix(typed, "=") {
 		return ""
 	}
