@@ -74,6 +74,9 @@ func ParseHost(typed string) (string, error) {
 		return "", link.Errorf(link.Invalid, "host", "%.100q is not a host; write it like evil.example", typed)
 	case rest != "/":
 		return "", link.Errorf(link.Invalid, "host", "this has a path; give only the host, %s, or else a verdict on the URL", host)
+	case !link.IsWeb(target.URL) || strings.HasSuffix(target.Host, ".."):
+		// Written so, it has not been read as a web host, which may be an address or need punycode.
+		return ParseHost(host)
 	}
 	return host, nil
 }
