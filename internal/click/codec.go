@@ -51,6 +51,16 @@ func (r *reader) number() int64 {
 	return int64(n)
 }
 
+// count reads a number of clicks, and refuses one so large that sums could overflow.
+func (r *reader) count() int64 {
+	n := r.number()
+	if n > 1<<44 {
+		r.fail()
+		return 0
+	}
+	return n
+}
+
 func (r *reader) take(n int64) []byte {
 	if n > int64(len(r.data)) {
 		r.fail()

@@ -40,7 +40,7 @@ func parseTally(data []byte) (storedTally, error) {
 func (t storedTally) eachSlot(visit func(index int64, s slot)) error {
 	r := reader{data: t.slots}
 	for r.more() {
-		index, s := r.number(), slot{r.number(), r.number()}
+		index, s := r.number(), slot{r.count(), r.count()}
 		if index >= store.Day/store.Quarter {
 			return errDamaged
 		}
@@ -96,7 +96,7 @@ func (c *counts) addClick(k *click, credits *[dimensions]int64) {
 func (c *counts) addStored(t storedTally) error {
 	r := reader{data: t.names}
 	for r.more() {
-		if id, people, credit := r.value(c.values), r.number(), r.number(); id != 0 {
+		if id, people, credit := r.value(c.values), r.count(), r.count(); id != 0 {
 			c.add(id, people, credit)
 		}
 	}
