@@ -167,12 +167,30 @@ func (f *File) Rows(yield func(Row, error) bool) {
 				row.Records, row.Fault = nil, fmt.Sprintf("this is not a link as hop exports it: %.200s", strings.TrimPrefix(err.Error(), "json: "))
 			}
 		}
+		if slices.ContainsFunc(row.Records, hasWildOffset) {
+			row.Records, row.Fault = nil, "a time in this row is 24 hours or more from UTC; write it like 2025-01-31T14:30:00+02:00"
+		}
 		more = yield(row, nil)
 		return more
 	})
 	if err != nil && more {
 		yield(Row{}, err)
 	}
+}
+
+// hasWildOffset finds a time that Go reads but cannot write, which would fail the record's whole batch.
+func hasWildOffset(r manage.Record) bool {
+	times := []*time.Time{r.CreatedAt, r.UpdatedAt, r.StartsAt, r.ExpiresAt}
+	for _, rule := range r.Rules {
+		times = append(times, rule.From, rule.Until)
+	}
+	return slices.ContainsFunc(times, func(t *time.Time) bool {
+		if t == nil {
+			return false
+		}
+		_, offset := t.Zone()
+		return max(offset, -offset) >= 24*60*60
+	})
 }
 
 // Ignored returns the headings of the columns that are not imported.
