@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"time"
 
@@ -38,8 +39,8 @@ func (c *Client) Copies(ctx context.Context, keys []link.Key) ([]link.Copy, erro
 			if err != nil && !valkey.IsValkeyNil(err) {
 				return err
 			}
-			if err == nil && json.Unmarshal(data, &copies[i]) != nil {
-				copies[i] = link.Copy{}
+			if err == nil {
+				copies[i] = parseCopy(data)
 			}
 		}
 		return nil
@@ -48,6 +49,25 @@ func (c *Client) Copies(ctx context.Context, keys []link.Key) ([]link.Copy, erro
 		err = nil
 	}
 	return copies, err
+}
+
+// parseCopy returns an empty copy for a damaged one, so that the database is asked.
+func parseCopy(data []byte) (c link.Copy) {
+	if json.Unmarshal(data, &c) != nil {
+		return link.Copy{}
+	}
+	for i := range c.Routes {
+		if slices.ContainsFunc(c.Routes[i].Has().Rules, leadsNowhere) {
+			return link.Copy{}
+		}
+	}
+	return c
+}
+
+// leadsNowhere reports whether a rule lacks what a redirect relies on: a target, or weights to draw by.
+func leadsNowhere(r link.Rule) bool {
+	return r.URL == "" && (slices.ContainsFunc(r.Split, func(v link.Variant) bool { return v.Weight == nil }) ||
+		!slices.ContainsFunc(r.Split, func(v link.Variant) bool { return *v.Weight > 0 }))
 }
 
 // Put stores a copy soon, unless too many are waiting.
