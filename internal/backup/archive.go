@@ -166,7 +166,13 @@ func (a *archive) readManifest() error {
 	if info, err := fs.Stat(a, manifestName); err == nil && uint64(info.Size()) > maxManifest {
 		return a.damaged(manifestName, fmt.Errorf("it is larger than the limit of %d MiB", maxManifest>>20))
 	}
-	text, err := fs.ReadFile(a, manifestName)
+	// fs.ReadFile would allocate whatever size a damaged archive claims.
+	var text []byte
+	entry, err := a.Open(manifestName)
+	if err == nil {
+		defer entry.Close()
+		text, err = io.ReadAll(io.LimitReader(entry, maxManifest))
+	}
 	if err == nil {
 		err = json.Unmarshal(text, &a.Manifest)
 	}
