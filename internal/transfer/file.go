@@ -156,7 +156,9 @@ func (f *File) Rows(yield func(Row, error) bool) {
 	more := true
 	err := f.raw(func(row Row, isLink bool) bool {
 		switch {
-		case !isLink || row.Fault != "":
+		case !isLink:
+			row.Fault = ""
+		case row.Fault != "":
 		case slices.ContainsFunc(row.cells, notUTF8):
 			row.Fault = "this row is not UTF-8, as the rest of the file is"
 		case f.table != nil:
