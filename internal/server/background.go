@@ -19,6 +19,8 @@ func (n *node) startSweeps(ctx context.Context) error {
 	n.sweep(ctx, "old clicks", n.ledger.Sweep)
 	if n.settings.Database != "" {
 		n.sweep(ctx, "old changes", n.store.SweepChanges)
+	} else {
+		n.sweep(ctx, "the search index", n.store.MergeTerms)
 	}
 	if retention := time.Duration(n.settings.ExpiredRetention); retention > 0 {
 		n.sweep(ctx, "expired links", func(ctx context.Context, now link.Time) (bool, error) {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -92,5 +93,20 @@ func TestSQLiteRefusesANewerSchema(t *testing.T) {
 	must(t, db.Close())
 	if _, err := OpenSQLite(t.Context(), dir); err == nil || !strings.Contains(err.Error(), "a newer hop wrote this database (schema 9999") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestSQLiteMergesItsIndexApartFromWrites(t *testing.T) {
+	s := openSQLiteIn(t, t.TempDir())
+	// Each write leaves a segment, and none of these merges them.
+	for i := range 40 {
+		mustCreate(t, s, nil, newCode(link.ID(i+1)*link.Slices, fmt.Sprint("code", i)))
+	}
+	for _, want := range []bool{true, false} {
+		segments, err := list(t.Context(), s.readers, `SELECT count(DISTINCT segid) FROM link_terms_idx`, func(n *int) args { return args{n} }, nil)
+		must(t, err)
+		if more, err := s.MergeTerms(t.Context(), 0); err != nil || more != want || (segments[0] == 40) != want {
+			t.Errorf("with %d segments, merging gives %v, %v", segments[0], more, err)
+		}
 	}
 }

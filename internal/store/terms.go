@@ -77,3 +77,19 @@ func (t *tx) reindex(ctx context.Context, before, after []*link.Link) error {
 	}
 	return nil
 }
+
+// mergePages is how much of SQLite's index one write merges.
+const mergePages = 256
+
+// MergeTerms does a little of the merging that SQLite's index has begun, and reports whether there was any.
+func (s *Store) MergeTerms(ctx context.Context, _ link.Time) (more bool, err error) {
+	var before, after int64
+	err = s.write(ctx, func(ctx context.Context, t *tx) error {
+		_, beforeErr := queryRow(ctx, t, `SELECT total_changes()`, nil, &before)
+		_, err := exec(ctx, t, `INSERT INTO link_terms (link_terms, rank) VALUES ('merge', $1)`, int64(mergePages))
+		_, afterErr := queryRow(ctx, t, `SELECT total_changes()`, nil, &after)
+		return cmp.Or(beforeErr, err, afterErr)
+	})
+	// The command itself counts as one.
+	return err == nil && after-before > 1, err
+}

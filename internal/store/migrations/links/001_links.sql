@@ -179,7 +179,9 @@ CREATE INDEX links_deleted ON links (workspace_id, seq) WHERE deleted;
 CREATE INDEX links_by_terms ON links USING GIN (terms) WITH (gin_pending_list_limit = 1024);
 {{- else}}
 CREATE VIRTUAL TABLE link_terms USING fts5(terms, content = '', detail = none, columnsize = 0, tokenize = "ascii tokenchars '_'");
-INSERT INTO link_terms (link_terms, rank) VALUES ('automerge', 16), ('crisismerge', 32);
+-- A crisis merges a whole level within one write, which takes seconds after a large
+-- import. Store.MergeTerms finishes long merges before so many segments pile up behind them.
+INSERT INTO link_terms (link_terms, rank) VALUES ('automerge', 16), ('usermerge', 16), ('crisismerge', 256);
 {{- end}}
 
 -- The link that each imported row without a name has got.
