@@ -125,6 +125,19 @@ func TestLastRegionCarriesOnAlone(t *testing.T) {
 	third.Grant(t, NewKey{})
 }
 
+func TestRegionJoinsAfterARestore(t *testing.T) {
+	drill(t)
+	first := newRegion(t, 2).start(t)
+	first.Create(t, NewLink{URL: page})
+	first.Stop(t)
+	equal(t, "the restore's exit status", Run(t, nil, "restore", "--database", first.address(), "--since", "1h").Status, 0)
+	first.Restart(t)
+	second := first.Extend(t, 0)
+	const skipped = `SELECT next FROM counters WHERE name = 'id/0'`
+	equal(t, "the joiner's counter", second.cluster.SQL(t, skipped), first.cluster.SQL(t, skipped))
+	equal(t, "the slice of its codes", sliceOf(second.Create(t, NewLink{URL: page}).Code), 0)
+}
+
 // An upgrade migrates one region after another. Rows with a column that a region lacks wait for it.
 func TestReplicationWaitsForAMigration(t *testing.T) {
 	first, second := twoRegions(t)

@@ -67,13 +67,13 @@ func Join(ctx context.Context, url string, number int, peerURL string, tell func
 	return f.err
 }
 
-// found describes an installation of one database as regions. Any other number
-// that its nodes have had counts as retired.
+// found describes an installation of one database as regions. It is the one that has
+// minted most. Any other number under which its nodes have counted clicks is retired.
 func (f *fleet) found(url string) {
 	f.entry.try(func() error {
 		used, err := scanAll(f.ctx, f.entry, `
 			SELECT region FROM (
-				SELECT substr(name, 4)::bigint AS region, next FROM counters WHERE name LIKE 'id/%'
+				(SELECT substr(name, 4)::bigint AS region, next FROM counters WHERE name LIKE 'id/%' ORDER BY 2 DESC, 1 LIMIT 1)
 				UNION ALL SELECT region, 0 FROM click_log_size UNION ALL SELECT DISTINCT region, 0 FROM click_journal) AS used
 			GROUP BY region ORDER BY max(next) DESC, region`, func(n *int) args { return args{n} }, nil)
 		for _, number := range used {
@@ -172,6 +172,16 @@ func (f *fleet) prepare(joiner, leader *site) error {
 		})
 		joiner.exec(`INSERT INTO secrets VALUES ($1, $2)`, name, value)
 	}
+	// Its slice may have been minted from, or a restore may have skipped codes of it.
+	leader.try(func() error {
+		lineage, err := readLineage(f.ctx, leader)
+		for name, next := range lineage.Counters {
+			if name != homeCounter {
+				joiner.exec(`INSERT INTO counters VALUES ($1, $2)`, name, next)
+			}
+		}
+		return err
+	})
 	joiner.exec(`INSERT INTO counters VALUES ($1, $2)`, homeCounter, joiner.Number)
 	joiner.publish()
 	joiner.do(`COMMIT`)
