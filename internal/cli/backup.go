@@ -4,7 +4,10 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 
+	"github.com/alecthomas/kong"
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
@@ -21,7 +24,7 @@ type folderFlag struct {
 }
 
 type backupCommand struct {
-	Dest string `arg:"" type:"path" help:"A new file, or a folder to put one in."`
+	Dest string `arg:"" help:"A new file, or a folder to put one in."`
 	folderFlag
 }
 
@@ -34,7 +37,12 @@ func (c *backupCommand) Run(ctx context.Context, out io.Writer) error {
 	if c.Dest == "-" {
 		return failf(exitUsage, "a backup is read back to verify it, so it cannot go to standard output; name a file")
 	}
-	path, m, err := backup.Take(ctx, c.Data, c.Dest)
+	if _, name := filepath.Split(c.Dest); name == "" {
+		if err := os.MkdirAll(c.Dest, 0o700); err != nil {
+			return err
+		}
+	}
+	path, m, err := backup.Take(ctx, c.Data, kong.ExpandPath(c.Dest))
 	if err == nil {
 		_, err = fmt.Fprintf(out, "Wrote and verified %s: %s.\n", path, holdings(m.Counts))
 	}

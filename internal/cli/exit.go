@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"strings"
 
 	"hop/internal/api"
-
 	"hop/internal/link"
 )
 
@@ -57,7 +57,8 @@ func exitStatus(err error) int {
 
 // warn writes a line to standard error.
 func warn(format string, args ...any) {
-	fmt.Fprintln(os.Stderr, "hop:", link.Printable(fmt.Sprintf(format, args...)))
+	// PostgreSQL's driver gives each host that it has tried a line.
+	fmt.Fprintln(os.Stderr, "hop:", link.Printable(strings.ReplaceAll(fmt.Sprintf(format, args...), "\n\t", " ")))
 }
 
 // each does something for every name, also after one has failed, unless the
