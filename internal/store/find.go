@@ -29,7 +29,9 @@ var stateConditions = map[link.State]string{
 	link.Disabled:  ` AND disabled`,
 }
 
-const taggedLinks = `link_tags CROSS JOIN links WHERE fold = link_fold AND domain_id = link_domain AND id = link_id`
+// taggedLinks hides the comparison of ids from PostgreSQL's planner. It would take the two conditions
+// for independent, expect one row in all, and read every link of the tag to sort them for a page.
+const taggedLinks = `link_tags CROSS JOIN links WHERE fold = link_fold AND CASE WHEN id = link_id THEN TRUE ELSE FALSE END`
 
 // way is a way to links that may match, newest first.
 type way struct {
