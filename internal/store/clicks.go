@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 
 	"hop/internal/link"
@@ -187,8 +188,27 @@ func (c Clicks) TakeJournal(ctx context.Context, part, clicks int64, visit func(
 
 // Journal calls visit with the data of each entry of the parts.
 func (c Clicks) Journal(ctx context.Context, parts []int64, visit func(part int64, data []byte) error) error {
-	return c.blobs(ctx, `SELECT data FROM click_journal WHERE part = $1`, listsOf(parts, func(part int64) args { return args{part} }),
-		func(i int, data []byte) error { return visit(parts[i], data) })
+	if len(parts) <= 1 {
+		return c.blobs(ctx, `SELECT data FROM click_journal WHERE part = $1`, listsOf(parts, func(part int64) args { return args{part} }),
+			func(i int, data []byte) error { return visit(parts[i], data) })
+	}
+	// Most parts are empty, so a statement for each would take most of the time.
+	query := `SELECT part, data FROM click_journal WHERE part IN (SELECT value FROM json_each($1))`
+	if c.shared {
+		query = `SELECT part, data FROM click_journal WHERE part = ANY (translate($1::text, '[]', '{}')::bigint[])`
+	}
+	wanted, err := json.Marshal(parts)
+	if err != nil {
+		return err
+	}
+	return c.session.queryEach(ctx, query, []args{{string(wanted)}}, func(_ int, r row) error {
+		var part int64
+		var data []byte
+		if err := r.Scan(&part, &data); err != nil {
+			return err
+		}
+		return visit(part, data)
+	})
 }
 
 // JournalSize returns the number of clicks in the journal.
