@@ -4,12 +4,16 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"hop/internal/click"
 	"hop/internal/link"
 	"hop/internal/search"
 	"hop/internal/store"
 )
+
+// longestStep is the most links that mostClicked holds from one read.
+const longestStep = 20_000
 
 // mostClicked has two ways, and takes turns at them with ever longer steps until
 // one arrives. Going down the workspace's ranking soon fills a page if the
@@ -19,19 +23,22 @@ func (s *Service) mostClicked(ctx context.Context, filter search.Filter, after p
 	fewest, err := s.fewestMatches(ctx, filter)
 	var ranked, matches []placed
 	rank, rankingDone, seq := after.Rank, after.Seq != 0, after.Seq
-	for step := n; err == nil; step = min(2*step, 20_000) {
-		if rankingDone || (step > n && fewest <= 8*step) {
+	// A match can cost one row or thousands, so the turn goes to the way that has had less time.
+	var rankingLead time.Duration
+	for step, batch := n, min(2*n, longestStep); err == nil; {
+		start := time.Now()
+		if rankingDone || (rankingLead > 0 && fewest <= 8*step) {
 			var read int
-			if matches, seq, read, err = s.appendNewest(ctx, matches, filter, after, seq, step); err != nil {
+			if matches, seq, read, err = s.appendNewest(ctx, matches, filter, after, seq, batch); err != nil {
 				break
 			}
 			// With all clicked links known, the newest of the others complete the page.
 			best := merge(ranked, matches)
-			if matches = best[:min(n, len(best))]; read < step || (rankingDone && len(best) >= n) {
+			if matches = best[:min(n, len(best))]; read < batch || (rankingDone && len(best) >= n) {
 				return matches, nil
 			}
-		}
-		if !rankingDone {
+			batch, rankingLead = min(2*batch, longestStep), rankingLead-time.Since(start)
+		} else {
 			var ranking []click.Ranked
 			if ranking, err = s.Clicks.Ranking(ctx, filter.Workspace, rank, step); err == nil {
 				ranked, err = s.appendRanked(ctx, ranked, filter, ranking)
@@ -42,6 +49,7 @@ func (s *Service) mostClicked(ctx context.Context, filter search.Filter, after p
 			if rankingDone = len(ranking) < step; !rankingDone {
 				rank = ranking[step-1].Rank
 			}
+			step, rankingLead = min(2*step, longestStep), rankingLead+time.Since(start)
 		}
 	}
 	return nil, err
