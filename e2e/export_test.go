@@ -147,3 +147,25 @@ func TestALinkExportedWithoutItsPasswordComesBackDisabled(t *testing.T) {
 		other.Browse(t, "locked").WantHidden(t, http.StatusGone)
 	}
 }
+
+func TestExportOfADomainHasItsLinksInOrder(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, s *Server) {
+		s.AddDomain(t, NewDomain{Host: "b.example"})
+		// The default domain gets more links than an export reads at a time.
+		var text strings.Builder
+		for n := range 4100 {
+			host := "short.example"
+			if n%100 == 0 {
+				host = "b.example"
+			}
+			text.WriteString(encode(map[string]any{"url": page, "code": fmt.Sprint("n", n), "domain": host}) + "\n")
+		}
+		s.ImportFile(t, text.String()).WantImported(t, 4100, 0, 0)
+		s.Delete(t, "https://b.example/n100")
+		all := slices.Collect(strings.Lines(s.ExportText(t)))
+		for _, host := range exportedHosts[:2] {
+			want := slices.DeleteFunc(slices.Clone(all), func(line string) bool { return !strings.Contains(line, host) })
+			equal(t, "whether the export of "+host+" is its part of the whole", s.ExportText(t, "--domain", host) == strings.Join(want, ""), true)
+		}
+	})
+}

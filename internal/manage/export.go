@@ -1,10 +1,12 @@
 package manage
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"hop/internal/link"
+	"hop/internal/search"
 )
 
 // exportPage is how many links an export reads at a time.
@@ -34,7 +36,7 @@ func (s *Service) Export(ctx context.Context, actor Actor, q ExportQuery, write 
 	for _, deleted := range []bool{false, true} {
 		for after, more := (&link.Link{}), true; more; {
 			limited, cancel := context.WithTimeout(ctx, searchTimeout)
-			links, err := s.Store.Oldest(limited, actor.Workspace, filter.Tag, deleted, after, exportPage)
+			links, err := s.nextToExport(limited, filter, deleted, after)
 			if more = len(links) == exportPage; more {
 				after = links[exportPage-1]
 			}
@@ -51,6 +53,19 @@ func (s *Service) Export(ctx context.Context, actor Actor, q ExportQuery, write 
 		}
 	}
 	return nil
+}
+
+// nextToExport returns the page after a link, which may have other domains' links too.
+func (s *Service) nextToExport(ctx context.Context, filter search.Filter, deleted bool, after *link.Link) ([]*link.Link, error) {
+	// Only the index of terms knows domains, and it is read from the newest. That serves if one page takes all.
+	if filter.Domain != 0 && !deleted && after.ID == 0 {
+		links, err := s.Store.Newest(ctx, filter, 0, exportPage)
+		if err != nil || len(links) < exportPage {
+			slices.SortFunc(links, func(a, b *link.Link) int { return cmp.Or(cmp.Compare(a.Seq(), b.Seq()), cmp.Compare(a.ID, b.ID)) })
+			return links, err
+		}
+	}
+	return s.Store.Oldest(ctx, filter.Workspace, filter.Tag, deleted, after, exportPage)
 }
 
 func (s *Service) records(ctx context.Context, actor Actor, links []*link.Link) ([]Record, error) {
