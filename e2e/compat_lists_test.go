@@ -105,3 +105,31 @@ func TestShlinkPagesOfLongLists(t *testing.T) {
 		s.Shlink(t, "GET /visits/non-orphan", "").WantShlinkError(t, http.StatusBadRequest, "invalid-data")
 	})
 }
+
+func TestShlinkCountsRobotsForEachLinkAndTag(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, s *Server) {
+		links := make([]NewLink, 100)
+		for i := range links {
+			links[i] = NewLink{URL: page, Alias: fmt.Sprint("n", i), Tags: []string{fmt.Sprint("t", i%2)}}
+		}
+		s.CreateAll(t, links...)
+		s.Click(t, 5, "n0")
+		for name, n := range map[string]int{"n0": 1, "n40": 2, "n41": 3, "n99": 4} {
+			s.Click(t, n, name, "User-Agent: "+previewAgent)
+		}
+		type counted struct {
+			ShortCode, Tag string
+			VisitsSummary  struct{ NonBots, Bots int }
+		}
+		visited := func(path string) (found []string) {
+			for _, c := range shlinkList[counted](t, s, path).Data {
+				if v := c.VisitsSummary; v.NonBots+v.Bots > 0 {
+					found = append(found, fmt.Sprint(c.ShortCode, c.Tag, v))
+				}
+			}
+			return found
+		}
+		eventually(t, "the tags have every click", func() bool { return fmt.Sprint(visited("/tags/stats")) == "[t0{5 3} t1{0 7}]" })
+		equal(t, "the links' visits", fmt.Sprint(visited("/short-urls?itemsPerPage=100&orderBy=shortCode-ASC")), "[n0{5 1} n40{0 2} n41{0 3} n99{0 4}]")
+	})
+}

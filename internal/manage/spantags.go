@@ -5,10 +5,8 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"hop/internal/link"
-	"hop/internal/search"
 )
 
 // maxListedTags is how many tags a workspace can have for them to be listed by position.
@@ -82,12 +80,21 @@ func (s *Service) tallyTags(ctx context.Context, actor Actor, tags []TalliedTag)
 	if links > MaxTagStats || len(tags) > MaxSpan {
 		return link.Errorf(link.Invalid, "", "this counts the clicks of up to %d tags on %d links at once; ask for a smaller page, in the order of names", MaxSpan, MaxTagStats)
 	}
-	period, err := since(time.Time{})
+	// Each day of the period costs time for each tag, and no click is older than its link.
+	oldest, err := s.Store.Oldest(ctx, actor.Workspace, "", false, &link.Link{}, 1)
+	if err != nil || len(oldest) == 0 {
+		return err
+	}
+	period, err := since(oldest[0].CreatedAt.UTC())
 	if err != nil {
 		return err
 	}
 	for i := range tags {
-		stats, _, err := s.tagStats(ctx, actor, search.Filter{Tag: tags[i].Name}, period)
+		refs, err := s.tagged(ctx, actor, tags[i].Tag, 0)
+		if err != nil {
+			return err
+		}
+		stats, _, err := s.Clicks.GroupStats(ctx, refs, period, 0)
 		if err != nil {
 			return err
 		}

@@ -121,16 +121,22 @@ func (s *Service) tagStats(ctx context.Context, actor Actor, filter search.Filte
 	if tag.Links > MaxTagStats {
 		return nil, nil, link.Errorf(link.Invalid, "tag", "a tag's statistics cover up to %d links, and this one has %d; ask for the workspace's", MaxTagStats, tag.Links)
 	}
-	refs := make([]click.LinkRef, 0, tag.Links)
-	err = s.Store.Tagged(ctx, actor.Workspace, filter.Tag, func(id, domain link.ID, name string) {
-		if filter.Domain == 0 || filter.Domain == domain {
-			refs = append(refs, click.LinkRef{ID: id, Workspace: actor.Workspace, Domain: domain, Name: name})
-		}
-	})
+	refs, err := s.tagged(ctx, actor, *tag, filter.Domain)
 	if err != nil {
 		return nil, nil, err
 	}
 	return s.Clicks.GroupStats(ctx, refs, period, leaders)
+}
+
+// tagged returns a tag's links on one domain, or on all for zero.
+func (s *Service) tagged(ctx context.Context, actor Actor, tag Tag, only link.ID) ([]click.LinkRef, error) {
+	refs := make([]click.LinkRef, 0, tag.Links)
+	err := s.Store.Tagged(ctx, actor.Workspace, tag.Name, func(id, domain link.ID, name string) {
+		if only == 0 || only == domain {
+			refs = append(refs, click.LinkRef{ID: id, Workspace: actor.Workspace, Domain: domain, Name: name})
+		}
+	})
+	return refs, err
 }
 
 func (s *Service) viewLeaders(leaders []click.Leader) []Leader {

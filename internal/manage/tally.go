@@ -3,10 +3,15 @@ package manage
 import (
 	"context"
 	"math"
+	"slices"
 	"time"
 
 	"hop/internal/click"
+	"hop/internal/link"
 )
+
+// botGroups is into how many groups countBots splits one. With fewer it would read the same roll-ups more often.
+const botGroups = 32
 
 // Tally counts the redirects of people and of robots.
 type Tally struct{ People, Bots int64 }
@@ -39,16 +44,45 @@ func (s *Service) Tallies(ctx context.Context, links ...*Link) ([]Tally, error) 
 	if err != nil {
 		return nil, err
 	}
-	tallies := make([]Tally, len(links))
-	for i, l := range links {
-		// Only roll-ups count robots.
-		stats, err := s.Clicks.LinkStats(ctx, l.ref, period)
-		if err != nil {
+	// Only roll-ups count robots. Links without people's clicks seldom have any, so they are asked for together.
+	var quiet []click.LinkRef
+	bots := map[link.ID]int64{}
+	for _, l := range links {
+		if l.Clicks == 0 {
+			quiet = append(quiet, l.ref)
+		} else if err := s.countBots(ctx, []click.LinkRef{l.ref}, period, bots); err != nil {
 			return nil, err
 		}
-		tallies[i] = Tally{l.Clicks, stats.Bots}
+	}
+	if err := s.countBots(ctx, quiet, period, bots); err != nil {
+		return nil, err
+	}
+	tallies := make([]Tally, len(links))
+	for i, l := range links {
+		tallies[i] = Tally{l.Clicks, bots[l.ref.ID]}
 	}
 	return tallies, nil
+}
+
+// countBots enters robots' requests for each link. It splits a group for as long as it has any.
+func (s *Service) countBots(ctx context.Context, refs []click.LinkRef, period click.Period, bots map[link.ID]int64) error {
+	if len(refs) == 0 {
+		return nil
+	}
+	stats, _, err := s.Clicks.GroupStats(ctx, refs, period, 0)
+	if err != nil || stats.Bots == 0 {
+		return err
+	}
+	if len(refs) == 1 {
+		bots[refs[0].ID] = stats.Bots
+		return nil
+	}
+	for some := range slices.Chunk(refs, (len(refs)+botGroups-1)/botGroups) {
+		if err := s.countBots(ctx, some, period, bots); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // WorkspaceTally returns all redirects of the workspace so far, and how often people
