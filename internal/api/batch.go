@@ -83,7 +83,7 @@ func readBatch(actor manage.Actor, body []byte) (links []manage.NewLink, results
 		return nil, nil, err
 	}
 	var whole Batch
-	if decodeStrictly(body, &whole) == nil && whole.Links != nil {
+	if bytes.Count(body, []byte("{")) <= manyObjects && decodeStrictly(body, &whole) == nil && whole.Links != nil {
 		return whole.Links, make([]BatchResult, len(whole.Links)), nil
 	}
 	var parts struct {
@@ -99,7 +99,9 @@ func readBatch(actor manage.Actor, body []byte) (links []manage.NewLink, results
 	results = make([]BatchResult, len(parts.Links))
 	for i, part := range parts.Links {
 		var l manage.NewLink
-		if err := decodeStrictly(part, &l); err != nil {
+		if err := checkRules(part); err != nil {
+			results[i] = resultOf(manage.Result{Err: err})
+		} else if err := decodeStrictly(part, &l); err != nil {
 			results[i] = resultOf(manage.Result{Err: cmp.Or(faultInRules(part), err)})
 		} else {
 			links = append(links, l)
@@ -121,6 +123,24 @@ func countLinks(body []byte, limit int) int {
 	}
 	_ = unmarshal(body, &outline) // the next pass reports what is wrong
 	return len(outline.Links)
+}
+
+// manyObjects is how many objects a batch can have before its links' rules are counted first.
+const manyObjects = 2 * manage.MaxBatch * link.MaxRules
+
+// checkRules refuses a link with too many rules without building them.
+func checkRules(body []byte) error {
+	if bytes.Count(body, []byte("{")) <= link.MaxRules {
+		return nil
+	}
+	var outline struct {
+		Rules []struct{} `json:"rules"`
+	}
+	_ = unmarshal(body, &outline) // the next pass reports what is wrong
+	if n := len(outline.Rules); n > link.MaxRules {
+		return link.Errorf(link.Invalid, "rules", "a link has at most %d rules and this one has %d", link.MaxRules, n)
+	}
+	return nil
 }
 
 // faultInRules names a link's first malformed rule, which the JSON decoder does not, or returns nil.
