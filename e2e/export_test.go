@@ -162,10 +162,10 @@ func TestExportOfADomainHasItsLinksInOrder(t *testing.T) {
 		}
 		s.ImportFile(t, text.String()).WantImported(t, 4100, 0, 0)
 		s.Delete(t, "https://b.example/n100")
-		all := slices.Collect(strings.Lines(s.ExportText(t)))
+		all := strings.Split(s.ExportText(t), "\n")
 		for _, host := range exportedHosts[:2] {
 			want := slices.DeleteFunc(slices.Clone(all), func(line string) bool { return !strings.Contains(line, host) })
-			equal(t, "whether the export of "+host+" is its part of the whole", s.ExportText(t, "--domain", host) == strings.Join(want, ""), true)
+			equal(t, "whether the export of "+host+" is its part of the whole", s.ExportText(t, "--domain", host) == strings.Join(want, "\n"), true)
 		}
 	})
 }
