@@ -68,15 +68,15 @@ func (*moveCommand) Help() string {
 		examples("hop move --database postgres://hop@db/hop")
 }
 
-func checkDatabaseURL(url string) error {
+func checkDatabaseURL(flag, url string) error {
 	if !server.IsDatabaseURL(url) {
-		return failf(exitUsage, "--database must be a postgres:// URL")
+		return failf(exitUsage, "%s must be a postgres:// URL", flag)
 	}
 	return nil
 }
 
 func (c *moveCommand) Run(ctx context.Context, out io.Writer) error {
-	if err := checkDatabaseURL(c.Database); err != nil {
+	if err := checkDatabaseURL("--database", c.Database); err != nil {
 		return err
 	}
 	if c.Region < 0 || c.Region >= link.Slices {

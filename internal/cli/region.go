@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,6 +49,9 @@ func (c *regionJoinCommand) Validate() error {
 }
 
 func (c *regionJoinCommand) Run(ctx context.Context, out io.Writer) error {
+	if err := cmp.Or(checkDatabaseURL("--database", c.Database), checkDatabaseURL("--peer", c.Peer)); err != nil {
+		return err
+	}
 	if err := store.Join(ctx, c.Database, c.Region, c.Peer, tellStep); err != nil {
 		return err
 	}
@@ -143,6 +147,9 @@ func (*regionAddressCommand) Help() string {
 }
 
 func (c *regionAddressCommand) Run(ctx context.Context, out io.Writer) error {
+	if err := checkDatabaseURL("--database", c.Database); err != nil {
+		return err
+	}
 	region, err := store.Readdress(ctx, c.Database)
 	if err == nil {
 		_, err = fmt.Fprintf(out, "The others now reach region %d by this URL.\n", region)

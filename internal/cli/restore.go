@@ -107,7 +107,7 @@ func (c *restoreCommand) restoreFile(ctx context.Context, gap backup.Gap) ([]str
 }
 
 func (c *restoreCommand) afterPostgres(ctx context.Context, gap backup.Gap) ([]string, error) {
-	if err := checkDatabaseURL(c.Database); err != nil {
+	if err := checkDatabaseURL("--database", c.Database); err != nil {
 		return nil, err
 	}
 	s, err := backup.AfterPostgres(ctx, c.Database, gap)
