@@ -11,8 +11,6 @@ import (
 // oldestForRegions has crc32, with which a publication tells the slices apart.
 const oldestForRegions = 18
 
-var errUnused = errors.New("no hop server has used this database")
-
 // Join makes an empty database a further region of the installation that peerURL
 // leads to, while that is in use. It calls tell with each step. After a failure,
 // running it again goes on from there.

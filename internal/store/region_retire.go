@@ -16,13 +16,10 @@ import (
 // said to be lost, they must answer, and then nothing that they have written is lost.
 // Retire returns the adopter. After a failure, running it again goes on from there.
 func Retire(ctx context.Context, url string, numbers []int, lost bool, tell func(string)) (adopter int, err error) {
-	f, err := openFleet(ctx, url)
+	f, err := openActiveFleet(ctx, url)
 	defer f.close()
 	if err != nil {
-		return 0, fmt.Errorf("--database: %w", err)
-	}
-	if f.regions.numbered(f.entry.Number).State != Active {
-		return 0, errors.New("--database is not that of an active region")
+		return 0, err
 	}
 	var leaving []Region
 	for _, number := range numbers {

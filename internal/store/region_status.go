@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"hop/internal/link"
@@ -73,13 +72,10 @@ func (f *fleet) observe(status *RegionStatus) error {
 
 // Readdress tells every region that the database that url leads to is now reached by that URL.
 func Readdress(ctx context.Context, url string) (region int, err error) {
-	f, err := openFleet(ctx, url)
+	f, err := openActiveFleet(ctx, url)
 	defer f.close()
 	if err != nil {
-		return 0, fmt.Errorf("--database: %w", err)
-	}
-	if f.regions.numbered(f.entry.Number).State != Active {
-		return 0, errors.New("--database is not that of an active region")
+		return 0, err
 	}
 	others, err := f.others(f.entry.Number)
 	if err != nil {

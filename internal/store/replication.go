@@ -4,12 +4,9 @@ import (
 	"context"
 	"fmt"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/jackc/pgx/v5"
 
 	"hop/internal/link"
 )
@@ -191,97 +188,4 @@ func (s *site) dropSlot(name string) {
 // setState waits for the writes that went by the state before.
 func (s *site) setState(region int, state RegionState) {
 	s.do(`BEGIN; LOCK regions; UPDATE regions SET state = %s WHERE region = %d; COMMIT`, literal(string(state)), region)
-}
-
-// fleet is an operator's connections to the databases of an installation.
-type fleet struct {
-	ctx context.Context
-	err error
-	// installation keeps apart the slots of several on one server.
-	installation string
-	regions      regions
-	// entry is the database that the operator has named.
-	entry *site
-	sites []*site
-}
-
-func (f *fleet) connect(r Region) (*site, error) {
-	config, err := parsePrimary(r.url)
-	if err != nil {
-		return nil, err
-	}
-	config.ConnConfig.ConnectTimeout = max(config.ConnConfig.ConnectTimeout, probeTimeout)
-	config.ConnConfig.RuntimeParams["application_name"] = "hop region"
-	conn, err := pgx.ConnectConfig(f.ctx, config.ConnConfig)
-	if err != nil {
-		return nil, err
-	}
-	s := &site{r, &postgresConn{conn: conn}, f.ctx, &f.err}
-	f.sites = append(f.sites, s)
-	return s, s.script(f.ctx, `SET statement_timeout = 0; SET synchronous_commit = on`)
-}
-
-// openFleet connects to one region's database, and reads what the others are.
-func openFleet(ctx context.Context, url string) (f *fleet, err error) {
-	f = &fleet{ctx: ctx}
-	if f.entry, err = f.connect(Region{url: url}); err != nil {
-		return f, err
-	}
-	if !f.entry.has(`pg_class WHERE oid = to_regclass('regions')`) && f.err == nil {
-		return f, errUnused
-	}
-	f.entry.try(func() error {
-		lineage, err := readLineage(ctx, f.entry)
-		if f.installation, f.entry.Number = lineage.ID, int(lineage.Counters[homeCounter]); err == nil {
-			f.regions, err = readRegions(ctx, f.entry)
-		}
-		return err
-	})
-	return f, f.err
-}
-
-func (f *fleet) close() {
-	for _, s := range f.sites {
-		s.close()
-	}
-}
-
-// others connects to every active region but some.
-func (f *fleet) others(except ...int) (sites []*site, err error) {
-	for _, r := range f.regions {
-		if r.State == Active && !slices.Contains(except, r.Number) {
-			s, err := f.connect(r)
-			if err != nil {
-				return nil, fmt.Errorf("region %d does not answer, and this needs every other region: %w", r.Number, err)
-			}
-			sites = append(sites, s)
-		}
-	}
-	return sites, nil
-}
-
-// spreadTimeout is how long a command waits for replication that should be up to date.
-const spreadTimeout = time.Minute
-
-// spread waits until all that one region has committed shows in the others.
-func (f *fleet) spread(from *site, to []*site) {
-	for _, other := range to {
-		if other == from || f.err != nil {
-			continue
-		}
-		ctx, cancel := context.WithTimeout(f.ctx, spreadTimeout)
-		if err := awaitPulse(ctx, from, from.Number, other); err != nil {
-			f.err = fmt.Errorf("region %d has not caught up with region %d; see `hop region status` and PostgreSQL's log there: %w", other.Number, from.Number, err)
-		}
-		cancel()
-	}
-}
-
-// exclude keeps other commands from changing the regions, for as long as this one is connected.
-func (f *fleet) exclude(sites []*site) {
-	for _, s := range sites {
-		if !s.has(`pg_try_advisory_lock($1) AS locked WHERE locked`, regionsLock) && f.err == nil {
-			f.err = fmt.Errorf("another `hop region` command is at work on region %d; wait for it", s.Number)
-		}
-	}
 }
