@@ -91,6 +91,21 @@ func (f *fleet) others(except ...int) (sites []*site, err error) {
 	return sites, nil
 }
 
+// firstAmong fails if the first region is not active, which an interrupted retirement leaves behind.
+func (f *fleet) firstAmong(sites []*site) (*site, error) {
+	for _, s := range sites {
+		if s.First {
+			return s, nil
+		}
+	}
+	for _, r := range f.regions {
+		if r.First {
+			return nil, fmt.Errorf("region %d is %s; finish retiring it first", r.Number, r.State)
+		}
+	}
+	return nil, errors.New("no region is the first; see `hop region status`")
+}
+
 // spreadTimeout is how long a command waits for replication that should be up to date.
 const spreadTimeout = time.Minute
 

@@ -37,7 +37,10 @@ func Join(ctx context.Context, url string, number int, peerURL string, tell func
 	if err != nil {
 		return err
 	}
-	leader := peers[slices.IndexFunc(peers, func(s *site) bool { return s.First })]
+	leader, err := f.firstAmong(peers)
+	if err != nil {
+		return err
+	}
 	if !resumed {
 		if err := f.prepare(joiner, leader); err != nil {
 			return err
@@ -129,6 +132,8 @@ func (f *fleet) checkJoin(joiner *site, peers []*site) (resumed bool, err error)
 		return false, f.err
 	case state == Retired:
 		return false, fmt.Errorf("slice %d was that of a retired region, and is never minted from again; choose another number", joiner.Number)
+	case state == Active && resumed:
+		return false, fmt.Errorf("region %d has joined already; start its nodes", joiner.Number)
 	case state == Active, state != "" && !resumed:
 		return false, fmt.Errorf("slice %d is taken by a region that is %s; choose another number", joiner.Number, state)
 	case resumed && state == "" && joiner.has(`links`):

@@ -37,12 +37,20 @@ func Retire(ctx context.Context, url string, numbers []int, lost bool, tell func
 			leaving = append(leaving, r)
 		}
 	}
+	if len(leaving) == 0 {
+		return 0, errors.New("name a region to retire")
+	}
 	survivors, err := f.others(numbers...)
 	if err != nil {
 		return 0, err
 	}
 	f.exclude(survivors)
-	leader := survivors[slices.IndexFunc(survivors, func(s *site) bool { return s.First || (leaving[0].First && s.Number == f.entry.Number) })]
+	var leader *site
+	if leaving[0].First {
+		leader = survivors[slices.IndexFunc(survivors, func(s *site) bool { return s.Number == f.entry.Number })]
+	} else if leader, err = f.firstAmong(survivors); err != nil {
+		return 0, err
+	}
 	for i := 0; i < len(leaving) && err == nil; i++ {
 		err = f.retire(leaving[i], lost, leader, survivors, tell)
 	}
