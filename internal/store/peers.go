@@ -62,7 +62,7 @@ func (s *Store) Allowance() (most time.Duration) {
 func (s *Store) openPeer(r Region) (*peer, error) {
 	config, err := parsePrimary(r.url)
 	if err != nil {
-		return nil, fmt.Errorf("region %d: %w", r.Number, err)
+		return nil, err
 	}
 	// Each round trip counts, so statements are not prepared, and connections are made ahead.
 	config.ConnConfig.DefaultQueryExecMode, config.ConnConfig.ConnectTimeout = pgx.QueryExecModeExec, probeTimeout
@@ -157,6 +157,9 @@ func (s *Store) Survey(ctx context.Context) error {
 		p := old.peers[r.Number]
 		if p == nil || p.url != r.url {
 			if p, err = s.openPeer(r); err != nil {
+				if old.regions.numbered(r.Number) != r {
+					slog.Error("this node cannot use a region's URL, so writes to that region fail; check that it has the files that the URL names", "region", r.Number)
+				}
 				continue
 			}
 		}
@@ -170,7 +173,7 @@ func (s *Store) Survey(ctx context.Context) error {
 			go p.close()
 		}
 	}
-	return err
+	return nil
 }
 
 // probe also keeps a region that comes back after it was given up from writing what another has adopted.
