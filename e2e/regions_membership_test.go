@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"net"
 	"net/http"
 	"strings"
 	"testing"
@@ -50,10 +51,15 @@ func TestJoinRefusals(t *testing.T) {
 	Run(t, nil, "region", "join", "--database", plain, "--region", "4", "--peer", first.address()).WantFailure(t, 1, "wal_level = logical")
 	joiner.Number = 16
 	joiner.tryJoin(t, first).WantFailure(t, 2, "0 to 15")
+	host, port, _ := net.SplitHostPort(first.network.Address)
+	keywords := "port=" + port + " host=" + host + " user=hop password=secret dbname=postgres"
+	Run(t, nil, "region", "join", "--database", joiner.address(), "--region", "4", "--peer", keywords).WantFailure(t, 2, "--peer must be a postgres:// URL")
+	Run(t, nil, "region", "address", "--database", keywords).WantFailure(t, 2, "--database must be a postgres:// URL")
 	equal(t, "what the refusals left", first.cluster.SQL(t, `SELECT (SELECT count(*) FROM regions) + (SELECT count(*) FROM pg_replication_slots)`), "0")
 
 	joiner.Number = 4
 	joiner.tryJoin(t, first).OK(t)
+	joiner.tryJoin(t, first).WantFailure(t, 1, "has joined already")
 	WantRefusal(t, joiner.cluster.config(t), "--region 4")
 }
 
@@ -159,4 +165,26 @@ func TestRegionGetsANewAddress(t *testing.T) {
 	second.Command(t, "address").OK(t)
 	first.AwaitWriting(t, 1)
 	awaitAlike(t, first, second)
+}
+
+func TestNodeThatCannotUseAPeersURLSaysSoAndServes(t *testing.T) {
+	first, _ := twoRegions(t)
+	code := first.Create(t, NewLink{URL: page}).Code
+	first.cluster.SQL(t, `UPDATE regions SET url = replace(url, 'sslmode=disable', 'sslmode=verify-full&sslrootcert=missing.pem') WHERE region = 1`)
+	first.Stop(t)
+	first.Restart(t)
+	first.Visit(t, code).WantRedirect(t, page)
+	poll(t, "the log has the cause", func() bool { return strings.Contains(first.Log(), "cannot use a region's URL") })
+}
+
+func TestInterruptedRetirementOfTheFirstRegionIsFinishedFirst(t *testing.T) {
+	first, second := twoRegions(t)
+	joiner := newRegion(t, 2)
+	joiner.tryJoin(t, first).OK(t)
+	first.cluster.SQL(t, `UPDATE regions SET state = 'handing over' WHERE first`)
+	poll(t, "the state arrives", func() bool { return second.cluster.SQL(t, `SELECT state FROM regions WHERE first`) != "active" })
+	second.Command(t, "retire", "--region", "2").WantFailure(t, 1, "region 0 is handing over")
+	first.tryJoin(t, second).WantFailure(t, 1, "region 0 is handing over")
+	second.Command(t, "retire", "--region=").WantFailure(t, 1, "name a region")
+	second.Command(t, "retire", "--region", "0").OK(t)
 }
