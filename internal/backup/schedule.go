@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"hop/internal/datadir"
+	"hop/internal/pace"
 	"hop/internal/store"
 )
 
@@ -71,9 +72,7 @@ func (s *Schedule) Run(ctx context.Context) {
 		if failed {
 			pause = min(retryPause, s.Interval)
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
+		if !pace.Sleep(ctx, pause) {
 			return
 		}
 		err := s.pass(ctx)

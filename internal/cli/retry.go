@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"hop/internal/api"
+	"hop/internal/pace"
 )
 
 const (
@@ -59,10 +60,7 @@ func (c *client) send(ctx context.Context, r request) (data []byte, err error) {
 		if wait >= time.Second {
 			c.notices.Do(func() { warn("waiting %v: %v", wait, err) })
 		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-		}
+		pace.Sleep(ctx, wait)
 	}
 	return nil, withDoubt(errInterrupted, inDoubt)
 }

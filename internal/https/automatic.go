@@ -17,6 +17,7 @@ import (
 	"go.uber.org/zap"
 
 	"hop/internal/link"
+	"hop/internal/pace"
 	"hop/internal/store"
 )
 
@@ -105,7 +106,7 @@ func (a *Automatic) keep(ctx context.Context, name string, h *host) {
 		if ctx.Err() == nil {
 			slog.Error("a domain has no certificate yet; check its DNS, and that ports 80 or 443 reach hop", "host", name, "error", err)
 		}
-		if !sleep(ctx, pause) {
+		if !pace.Sleep(ctx, pause) {
 			return
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"hop/internal/link"
+	"hop/internal/pace"
 	"hop/internal/store"
 )
 
@@ -102,14 +103,14 @@ func (s *storage) Lock(ctx context.Context, name string) error {
 		} else if held {
 			break
 		}
-		if !sleep(ctx, pause) {
+		if !pace.Sleep(ctx, pause) {
 			return ctx.Err()
 		}
 	}
 	holding, stop := context.WithCancel(ctx)
 	var renewing sync.WaitGroup
 	renewing.Go(func() {
-		for sleep(holding, lockLife/4) {
+		for pace.Sleep(holding, lockLife/4) {
 			_, _ = claim(holding) // at worst two nodes each get a certificate
 		}
 	})
@@ -132,14 +133,4 @@ func (s *storage) Unlock(ctx context.Context, name string) error {
 		return nil
 	}
 	return release(ctx)
-}
-
-// sleep reports false if ctx has ended first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

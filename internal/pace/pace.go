@@ -1,6 +1,7 @@
 // Package pace keeps background work from delaying redirects on a machine with
 // one core. Go lets a busy goroutine run for 10 ms, and does not look at the
-// network meanwhile; a Pacer cuts the work into much shorter slices.
+// network meanwhile; a Pacer cuts the work into much shorter slices. Sleep is
+// the pause between two passes of such work, on any machine.
 package pace
 
 import (
@@ -48,6 +49,15 @@ func (p *Pacer) Tick(i int) {
 	if i%256 == 255 {
 		p.Step()
 	}
+}
+
+// Sleep waits for d, and reports false as soon as ctx has ended.
+func Sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
 }
 
 type key struct{}

@@ -15,6 +15,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"hop/internal/pace"
 )
 
 const (
@@ -131,20 +133,10 @@ func (f *Feed) Follow(ctx context.Context, interval time.Duration) {
 	if at := f.Status().UpdatedAt; at != nil {
 		pause = interval - time.Since(*at)
 	}
-	for sleep(ctx, pause) {
+	for pace.Sleep(ctx, pause) {
 		if pause = interval; f.Refresh(ctx) != nil {
 			pause = min(interval, feedRetry)
 		}
-	}
-}
-
-// sleep reports false if ctx ends first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return ctx.Err() == nil
-	case <-ctx.Done():
-		return false
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"hop/internal/link"
+	"hop/internal/pace"
 	"hop/internal/store"
 )
 
@@ -68,7 +69,7 @@ func NewWorker(db *store.Store, screen *Screen, judge Judge, metrics prometheus.
 
 // Run works until ctx ends.
 func (w *Worker) Run(ctx context.Context) {
-	for pause, backoff := time.Duration(0), queuePoll; sleep(ctx, pause); {
+	for pause, backoff := time.Duration(0), queuePoll; pace.Sleep(ctx, pause); {
 		switch worked, err := w.pass(ctx); {
 		case err != nil && ctx.Err() == nil:
 			backoff = min(2*backoff, maxPause)

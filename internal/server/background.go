@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"hop/internal/link"
+	"hop/internal/pace"
 	"hop/internal/title"
 )
 
@@ -61,13 +62,8 @@ func (n *node) background(ctx context.Context, work func(context.Context)) {
 // every runs work in the background, each time after a pause.
 func (n *node) every(ctx context.Context, pause time.Duration, work func(context.Context)) {
 	n.background(ctx, func(ctx context.Context) {
-		for {
-			select {
-			case <-time.After(pause):
-				work(ctx)
-			case <-ctx.Done():
-				return
-			}
+		for pace.Sleep(ctx, pause) {
+			work(ctx)
 		}
 	})
 }
@@ -105,9 +101,7 @@ func (n *node) sweep(ctx context.Context, what string, pass func(context.Context
 			if more {
 				pause = 10 * time.Millisecond
 			}
-			select {
-			case <-time.After(pause):
-			case <-ctx.Done():
+			if !pace.Sleep(ctx, pause) {
 				return
 			}
 		}

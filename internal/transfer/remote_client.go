@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"hop/internal/pace"
 )
 
 const (
@@ -106,9 +108,7 @@ func getRemote[T any](ctx context.Context, c *remoteClient, below string, parame
 		if pause == 0 || try == remoteTries {
 			return answer, err
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
+		if !pace.Sleep(ctx, pause) {
 			return answer, ctx.Err()
 		}
 	}
