@@ -5,8 +5,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-
 	"hop/internal/backup"
 	"hop/internal/datadir"
 	"hop/internal/store"
@@ -24,7 +22,7 @@ func (n *node) startBackups(ctx context.Context) error {
 		return err
 	}
 	n.gauge("hop_backup_age_seconds", "Time since the last verified backup began.", schedule.Age)
-	n.metrics.MustRegister(prometheus.NewCounterFunc(prometheus.CounterOpts{Name: "hop_backup_failures_total", Help: "Scheduled backups that failed."}, schedule.Failures))
+	n.counter("hop_backup_failures_total", "Scheduled backups that failed.", schedule.Failures)
 	n.background(ctx, schedule.Run)
 	return nil
 }

@@ -39,13 +39,3 @@ func (n *node) joinCluster(ctx context.Context) error {
 	n.flag("hop_filter_ready", "Whether unknown names are kept from the database.", n.resolver.FilterReady)
 	return n.resolver.Join(ctx, cluster)
 }
-
-// flag is a gauge that is 1 or 0.
-func (n *node) flag(name, help string, read func() bool) {
-	n.gauge(name, help, func() float64 {
-		if read() {
-			return 1
-		}
-		return 0
-	})
-}

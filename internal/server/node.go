@@ -188,8 +188,7 @@ func (n *node) startWriteLane(ctx context.Context) error {
 		config.Minter = mint.New(n.store.Lease, codeKey, n.settings.Region, n.settings.CodeLength)
 	}
 	n.service = manage.New(config, n.settings.AdminKey)
-	n.metrics.MustRegister(prometheus.NewCounterFunc(prometheus.CounterOpts{Name: "hop_links_created_total", Help: "Links that this node has made."},
-		func() float64 { return float64(n.service.Created()) }))
+	n.counter("hop_links_created_total", "Links that this node has made.", func() float64 { return float64(n.service.Created()) })
 	n.gauge("hop_write_queue_length", "Writes waiting for their turn.", func() float64 { return float64(n.store.QueuedWrites()) })
 	return nil
 }

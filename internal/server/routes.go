@@ -68,16 +68,17 @@ func (n *node) ownRoutes() http.Handler {
 		answers.WithLabelValues(method, "503")
 	}
 
+	counted := func(h http.Handler) http.Handler { return promhttp.InstrumentHandlerCounter(answers, h) }
+
 	mux := http.NewServeMux()
 	if n.settings.servesAPI() {
-		mux.Handle("/v1/", promhttp.InstrumentHandlerCounter(answers, api.New(n.service, n.version)))
-		pages := promhttp.InstrumentHandlerCounter(answers,
-			console.New(n.service, console.OpenID{Issuer: n.settings.OIDCIssuer, ClientID: n.settings.OIDCClientID, ClientSecret: n.settings.OIDCSecret}))
+		mux.Handle("/v1/", counted(api.New(n.service, n.version)))
+		pages := counted(console.New(n.service, console.OpenID{Issuer: n.settings.OIDCIssuer, ClientID: n.settings.OIDCClientID, ClientSecret: n.settings.OIDCSecret}))
 		mux.Handle("/admin", pages)
 		mux.Handle("/admin/", pages)
-		mux.Handle("/mcp", promhttp.InstrumentHandlerCounter(answers, mcp.New(n.service, n.version)))
-		mux.Handle("/rest/", promhttp.InstrumentHandlerCounter(answers, rest.New(n.service, n.settings.CodeLength)))
-		script := promhttp.InstrumentHandlerCounter(answers, yourls.New(n.service))
+		mux.Handle("/mcp", counted(mcp.New(n.service, n.version)))
+		mux.Handle("/rest/", counted(rest.New(n.service, n.settings.CodeLength)))
+		script := counted(yourls.New(n.service))
 		mux.Handle("GET /yourls-api.php", script)
 		mux.Handle("POST /yourls-api.php", script)
 	}
