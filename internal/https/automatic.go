@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -146,15 +147,17 @@ var errUnknownHost = errors.New("this is no short domain")
 
 // Certificate is for tls.Config. It asks the database only to answer a challenge.
 func (a *Automatic) Certificate(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
+	if hello.ServerName != "" && slices.Equal(hello.SupportedProtos, []string{ChallengeProtocol}) {
+		// The node that has asked for it may know of a domain before this one does.
+		return a.config.GetCertificate(hello)
+	}
 	h := a.host(hello.ServerName)
 	if h == nil {
 		return nil, errUnknownHost
 	}
-	if len(hello.SupportedProtos) != 1 || hello.SupportedProtos[0] != ChallengeProtocol {
-		select {
-		case <-h.ready:
-		case <-time.After(firstWait):
-		}
+	select {
+	case <-h.ready:
+	case <-time.After(firstWait):
 	}
 	return a.config.GetCertificate(hello)
 }
