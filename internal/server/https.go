@@ -33,7 +33,7 @@ func (s *Settings) checkHTTPS() error {
 	case s.HTTPS == "":
 	case !strings.HasPrefix(strings.ToLower(s.BaseURL), "https://"):
 		return errors.New("--https needs a --base-url that starts with https://")
-	case !isWebURL(s.ACMEDirectory):
+	case !isWebURL(s.ACMEDirectory) || !strings.HasPrefix(s.ACMEDirectory, "https:"):
 		return errors.New("--acme-directory takes an https URL")
 	}
 	return nil

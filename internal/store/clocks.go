@@ -17,11 +17,12 @@ const (
 	pulseClock = "pulse"
 )
 
-// tickClock returns the last of n new values. They come after any that the
-// database has seen, and no earlier than the time in milliseconds.
+// tickClock returns the last of n new values. They come after any that the database
+// has seen, except that a pulse goes by its own region, and no earlier than the time in milliseconds.
 const tickClock = `
 	INSERT INTO clocks (name, region, value)
-	SELECT $1, $2, MAX(value) + $4 FROM (SELECT value FROM clocks WHERE name = $1 UNION ALL SELECT CAST($3 AS BIGINT)) AS seen WHERE TRUE
+	SELECT $1, $2, MAX(value) + $4 FROM (
+		SELECT value FROM clocks WHERE name = $1 AND name <> '` + pulseClock + `' UNION ALL SELECT CAST($3 AS BIGINT)) AS seen WHERE TRUE
 	ON CONFLICT (name, region) DO UPDATE SET value = CASE WHEN excluded.value > clocks.value + $4 THEN excluded.value ELSE clocks.value + $4 END
 	RETURNING value`
 

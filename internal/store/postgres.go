@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"slices"
 	"strings"
@@ -89,8 +90,11 @@ func parsePrimary(url string) (*pgxpool.Config, error) {
 
 func parsePostgres(url string) (*pgxpool.Config, error) {
 	config, err := pgxpool.ParseConfig(url)
-	if err != nil {
-		// The parser's message can repeat a password that has broken the URL.
+	if file, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, fmt.Errorf("a file that the URL names cannot be read: %w", file)
+	}
+	// A password that has broken the URL can show in the parser's message, or as the host or the database.
+	if err != nil || strings.Contains(config.ConnConfig.Host, "@") || (strings.Contains(config.ConnConfig.Database, "@") && !strings.Contains(url, "%40")) {
 		return nil, errors.New("this is not a valid URL; write postgres://user:password@host:5432/database, with special characters in the password percent-encoded")
 	}
 	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, connectTimeout)

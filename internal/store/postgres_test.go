@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -133,5 +134,14 @@ func TestPostgresCommitsDurablyWhateverItsDefault(t *testing.T) {
 	}))
 	if setting != "on" {
 		t.Errorf("synchronous_commit is %s", setting)
+	}
+}
+
+func TestBrokenURLShowsNoPartOfItsPassword(t *testing.T) {
+	for _, password := range []string{"a@secret", "1/secret", "a/secret", "a secret", "a%secret"} {
+		_, err := OpenPostgres(t.Context(), "postgres://localhost:"+password+"@127.0.0.1:1/hop")
+		if err == nil || strings.Contains(err.Error(), "secret") {
+			t.Errorf("with the password %q, the error is %v", password, err)
+		}
 	}
 }
