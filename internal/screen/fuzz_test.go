@@ -55,7 +55,7 @@ func FuzzCanonical(f *testing.F) {
 	f.Fuzz(func(t *testing.T, raw string) {
 		target, err := link.Schemes{}.ParseTarget(raw)
 		host, rest := split(target.URL)
-		if err != nil || target.Host == "" || host == "" || len(host) > maxHost {
+		if err != nil || target.Host == "" || host == "" || len(host) > MaxHost {
 			return
 		}
 		if host != strings.Trim(target.Host, ".") && target.Host[0] != '[' {
