@@ -59,7 +59,9 @@ func (b *bench) capacity(ctx context.Context) (string, error) {
 		}
 		table += fmt.Sprintf("| %s | %.0f | %.0f |\n", w.name, logged, rate)
 	}
-	return table, nil
+	stored, err = number(c.url, `SELECT (pg_total_relation_size('click_days') + pg_total_relation_size('click_slices') + pg_total_relation_size('click_totals'))
+		/ (SELECT sum(clicks) FROM click_totals)`)
+	return table + fmt.Sprintf("\nThose clicks' totals and roll-ups take %.0f bytes each.\n", stored), err
 }
 
 // replay runs a round while the other region receives nothing, and times how it catches up.

@@ -99,5 +99,5 @@ try() { COMP_WORDS=(hop "$@"); COMP_CWORD=$#; _hop; echo "${COMPREPLY[*]}"; }
 try d; try key ''; try key add --w; try ls --sort ''; try ls --state = a; try edit key --cl; try _`
 	output, err := exec.CommandContext(t.Context(), "bash", "-c", script, filepath.Dir(binary)).CombinedOutput()
 	must(t, err)
-	equal(t, "the candidates", string(output), "disable domain\nadd ls revoke\n--workspace\nnewest clicks\nactive\n--clear\n\n")
+	equal(t, "the candidates", string(output), "disable domain doctor\nadd ls revoke\n--workspace\nnewest clicks\nactive\n--clear\n\n")
 }

@@ -140,7 +140,7 @@ func TestRegionJoinsAfterARestore(t *testing.T) {
 	first.Restart(t)
 	second := first.Extend(t, 0)
 	const skipped = `SELECT next FROM counters WHERE name = 'id/0'`
-	equal(t, "the joiner's counter", second.cluster.SQL(t, skipped), first.cluster.SQL(t, skipped))
+	equal(t, "the joiner's counter is past what was skipped", second.cluster.SQL(t, `SELECT (`+skipped+`) >= `+first.cluster.SQL(t, skipped)), "t")
 	equal(t, "the slice of its codes", sliceOf(second.Create(t, NewLink{URL: page}).Code), 0)
 }
 

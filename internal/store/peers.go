@@ -70,7 +70,8 @@ func (s *Store) openPeer(r Region) (*peer, error) {
 	p := &peer{Store: &Store{shared: true, index: postgresIndex, region: r.Number, followUps: s.followUps}, home: s, url: r.url}
 	p.peer = p
 	p.trip.Store(int64(longestTrip))
-	begin := idleLimit("5s") + "; SET LOCAL synchronous_commit = on"
+	// If the network is cut, this node's locks must go before that region's own writes give up waiting for them.
+	begin := idleLimit("1s") + "; SET LOCAL transaction_timeout = '15s'; SET LOCAL synchronous_commit = on"
 	p.pools = []*postgresPool{newPostgresPool(config, readConnections, begin), newPostgresPool(config, writeConnections, begin)}
 	p.readers = peerEngine{p.pools[0], p}
 	p.clickReaders, p.clickWriter = p.readers, p.readers
