@@ -37,6 +37,11 @@ func (b *bench) capacity(ctx context.Context) (string, error) {
 		return "", err
 	}
 	defer other.Close()
+	hop, err := b.startHop(ctx, c.dataset, false, "--database", c.url)
+	if err != nil {
+		return "", err
+	}
+	defer hop.stop()
 	start := time.Now()
 	if err := store.Join(ctx, other.URL("postgres"), 1, c.url, func(step string) { log.Print(step) }); err != nil {
 		return "", err
@@ -44,11 +49,6 @@ func (b *bench) capacity(ctx context.Context) (string, error) {
 	table := fmt.Sprintf("A link takes %.0f bytes. A region that joins copies %.0f a second.\n\n", stored/million, million/time.Since(start).Seconds()) +
 		"| | Bytes of write-ahead log | Applied in another region, a second |\n|---|--:|--:|\n"
 
-	hop, err := b.startHop(ctx, c.dataset, false, "--database", c.url)
-	if err != nil {
-		return "", err
-	}
-	defer hop.stop()
 	for _, w := range []workload{
 		{name: "A link", status: http.StatusCreated, database: postgres},
 		{name: "A click, Zipf", pick: zipf, status: http.StatusFound, database: postgres},
