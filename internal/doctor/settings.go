@@ -20,16 +20,8 @@ func checkSettings(_ context.Context, e *exam) {
 		}
 	}
 	refuse("", e.Check())
-	_, err := visitor.NewReader(e.TrustedProxies, e.CountryHeader)
-	refuse("--trusted-proxies: ", err)
-	_, err = link.NewSchemes(e.Schemes)
-	refuse("--schemes: ", err)
-	for _, host := range e.AllowHosts {
-		_, err = screen.ParseHost(host)
-		refuse("--allow-hosts: ", err)
-	}
 	if e.TLSCert != "" && e.TLSKey != "" {
-		_, err = https.ReadOwn(e.TLSCert, e.TLSKey)
+		_, err := https.ReadOwn(e.TLSCert, e.TLSKey)
 		refuse("", err)
 	}
 	listener, _, err := net.SplitHostPort(e.Listen)

@@ -3,6 +3,7 @@
 package link
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 	"time"
@@ -79,6 +80,11 @@ func (l *Link) WantsTitle() bool { return l.Title == "" && IsWeb(l.Target) && !l
 // id. It is stored. As a sum it stays distinct for any number of links that
 // have the same time, and it strays from the time by two seconds at most.
 func (l *Link) Seq() int64 { return int64(l.CreatedAt)<<21 + l.ID&(1<<32-1) }
+
+// CompareAge is negative if a was created before b.
+func CompareAge(a, b *Link) int {
+	return cmp.Or(cmp.Compare(a.Seq(), b.Seq()), cmp.Compare(a.ID, b.ID))
+}
 
 // State is what a visitor to a link meets.
 type State string

@@ -1,7 +1,6 @@
 package manage
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -61,7 +60,7 @@ func (s *Service) nextToExport(ctx context.Context, filter search.Filter, delete
 	if filter.Domain != 0 && !deleted && after.ID == 0 {
 		links, err := s.Store.Newest(ctx, filter, 0, exportPage)
 		if err != nil || len(links) < exportPage {
-			slices.SortFunc(links, func(a, b *link.Link) int { return cmp.Or(cmp.Compare(a.Seq(), b.Seq()), cmp.Compare(a.ID, b.ID)) })
+			slices.SortFunc(links, link.CompareAge)
 			return links, err
 		}
 	}

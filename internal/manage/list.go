@@ -10,6 +10,9 @@ import (
 	"hop/internal/search"
 )
 
+// pageReads is how many links a page of the newest is picked from, at most.
+const pageReads = 250_000
+
 // ListQuery asks for links. Every field may be empty.
 type ListQuery struct {
 	Q      string `query:"q" json:"q,omitempty" doc:"Words that the name, target, title or tags must all have. The last may be the start of a word."`
@@ -22,7 +25,7 @@ type ListQuery struct {
 
 // LinkPage is a page of links.
 type LinkPage struct {
-	Links []*Link `json:"links" nullable:"false"`
+	Links []*Link `json:"links" nullable:"false" doc:"A page with a nextCursor can be short, or empty."`
 	Next
 }
 
@@ -49,11 +52,11 @@ func (s *Service) List(ctx context.Context, actor Actor, q ListQuery) (*LinkPage
 	if err != nil {
 		return nil, err
 	}
-	after, find := place{}, s.newest
+	var after place
 	switch q.Sort {
 	case "", "newest":
 	case "clicks":
-		after, find = place{Rank: click.Top, ByClicks: true}, s.mostClicked
+		after = place{Rank: click.Top, ByClicks: true}
 	default:
 		return nil, link.Errorf(link.Invalid, "sort", "%.64q is not an order; use newest or clicks", q.Sort)
 	}
@@ -64,14 +67,18 @@ func (s *Service) List(ctx context.Context, actor Actor, q ListQuery) (*LinkPage
 	if err != nil {
 		return nil, err
 	}
+	var found []placed
+	page := &LinkPage{}
 	if _, _, short := s.shortURL(q.Q); short {
-		find = s.named(actor, q.Q)
+		found, err = s.named(ctx, actor, filter, q.Q)
+	} else if after.ByClicks {
+		found, err = s.mostClicked(ctx, filter, after, size+1)
+	} else {
+		found, page.Next, err = s.newest(ctx, filter, after, size+1)
 	}
-	found, err := find(ctx, filter, after, size+1)
 	if err != nil {
 		return nil, err
 	}
-	page := &LinkPage{}
 	if len(found) > size {
 		// The next page starts past this one's last place, which two imported links can share.
 		if size = slices.IndexFunc(found, func(f placed) bool { return f.place == found[size].place }); size == 0 {
@@ -98,7 +105,7 @@ func (s *Service) filter(ctx context.Context, actor Actor, q ListQuery) (f searc
 	if f.Query, err = search.ParseQuery(q.Q); err != nil {
 		return f, err
 	}
-	if err == nil && q.Tag != "" {
+	if q.Tag != "" {
 		f.Tag, err = link.ParseTag("tag", q.Tag)
 	}
 	if err == nil && q.Domain != "" {
@@ -112,24 +119,25 @@ func (s *Service) filter(ctx context.Context, actor Actor, q ListQuery) (f searc
 }
 
 // named finds the link with a short URL.
-func (s *Service) named(actor Actor, shortURL string) func(context.Context, search.Filter, place, int) ([]placed, error) {
-	return func(ctx context.Context, filter search.Filter, _ place, _ int) ([]placed, error) {
-		l, err := s.find(ctx, actor, Ref{Code: shortURL})
-		if kind := link.KindOf(err); kind == link.NotFound || kind == link.Gone {
-			return nil, nil
-		}
-		if filter.Query = (search.Query{}); err != nil || !filter.Matches(l) {
-			return nil, err
-		}
-		return []placed{{Link: l}}, nil
+func (s *Service) named(ctx context.Context, actor Actor, filter search.Filter, shortURL string) ([]placed, error) {
+	l, err := s.find(ctx, actor, Ref{Code: shortURL})
+	if kind := link.KindOf(err); kind == link.NotFound || kind == link.Gone {
+		return nil, nil
 	}
+	if filter.Query = (search.Query{}); err != nil || !filter.Matches(l) {
+		return nil, err
+	}
+	return []placed{{Link: l}}, nil
 }
 
-func (s *Service) newest(ctx context.Context, filter search.Filter, after place, n int) ([]placed, error) {
-	links, err := s.Store.Newest(ctx, filter, after.Seq, n)
-	found := make([]placed, len(links))
-	for i, l := range links {
-		found[i] = placed{l, place{Seq: l.Seq()}}
+// newest sets next only if it has given up before it found n links.
+func (s *Service) newest(ctx context.Context, filter search.Filter, after place, n int) (found []placed, next Next, err error) {
+	links, rest, err := s.Store.Sift(ctx, filter, after.Seq, n, pageReads)
+	for _, l := range links {
+		found = append(found, placed{l, place{Seq: l.Seq()}})
 	}
-	return found, err
+	if rest != 0 {
+		next = nextAt(place{Seq: rest})
+	}
+	return found, next, err
 }

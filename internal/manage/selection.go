@@ -1,7 +1,6 @@
 package manage
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -127,7 +126,7 @@ func (s *Service) gather(ctx context.Context, q *selector, n int) (all []*link.L
 				return nil, link.Errorf(link.Invalid, "", "this list leaves out more than %d links; narrow it by a tag, a word or dates", maxPassed)
 			}
 		}
-		slices.SortFunc(all, func(a, b *link.Link) int { return cmp.Compare(b.Seq(), a.Seq()) })
+		slices.SortFunc(all, func(a, b *link.Link) int { return link.CompareAge(b, a) })
 		all = slices.CompactFunc(all, func(a, b *link.Link) bool { return a.ID == b.ID })
 		all = all[:min(n, len(all))]
 	}

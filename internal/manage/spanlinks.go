@@ -90,6 +90,7 @@ func (s *Service) indexedSpan(ctx context.Context, q *selector, oldestFirst bool
 	seqs, err := s.Store.Seqs(ctx, filter.Workspace, filter.Tag, oldestFirst, span.Offset, span.Limit)
 	if err == nil && len(seqs) > 0 {
 		found.Items, err = s.Store.Newest(ctx, filter, slices.Max(seqs)+1, len(seqs))
+		found.Items = found.Items[:min(len(found.Items), len(seqs))]
 	}
 	if oldestFirst {
 		slices.Reverse(found.Items)

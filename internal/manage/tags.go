@@ -126,9 +126,7 @@ func (s *Service) rewriteAll(ctx context.Context, actor Actor, filter search.Fil
 		}
 		// A link that was edited meanwhile is read again.
 		if changed += stored; stored == len(links) {
-			if before = links[len(links)-1].Seq(); stored == rewriteBatch {
-				before++ // the batch may have ended among imported links that share it
-			}
+			before = links[len(links)-1].Seq()
 		}
 	}
 }

@@ -37,6 +37,9 @@ type visit struct {
 	now     link.Time
 }
 
+// plain reports whether the link sends everybody to the same target, with nothing to count down.
+func (v *visit) plain() bool { return v.route.Extras == nil && v.route.MaxClicks == 0 }
+
 // serve takes a visitor through whatever stands before a link's target.
 func (h *Handler) serve(v *visit) {
 	found := h.Screen.Link(v.route)
@@ -51,7 +54,7 @@ func (h *Handler) serve(v *visit) {
 		refuseMethod(v.RequestCtx)
 	case state != link.Active:
 		h.end(v, state, found)
-	case v.route.Extras == nil && v.route.MaxClicks == 0:
+	case v.plain():
 		if choice := (rules.Choice{Target: v.route.Target}); !stopped(v, choice, found) {
 			h.follow(v, choice)
 		}
@@ -116,7 +119,7 @@ func (h *Handler) follow(v *visit, choice rules.Choice) {
 	v.Scan, v.Rule, v.Variant = len(query) > 0 && rules.IsScan(query), choice.Rule, choice.Variant
 	h.Recorder.Click(v.ConnID(), v.route, v.Visit, v.now)
 	redirect(v.RequestCtx, v.route.Status, choice.Target)
-	if h.CDNTTL > 0 && v.route.Extras == nil && v.route.MaxClicks == 0 && !v.IsPost() {
+	if h.CDNTTL > 0 && v.plain() && !v.IsPost() {
 		h.letShare(v)
 	}
 }

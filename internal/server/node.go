@@ -108,7 +108,7 @@ func (n *node) openDomains(ctx context.Context) (err error) {
 
 func (n *node) startReadLane(ctx context.Context) (err error) {
 	if n.visitors, err = visitor.NewReader(n.settings.TrustedProxies, n.settings.CountryHeader); err != nil {
-		return fmt.Errorf("--trusted-proxies: %w", err)
+		return err
 	}
 	if !n.settings.servesVisitors() {
 		return nil
@@ -164,7 +164,7 @@ func (n *node) startClicks(ctx context.Context) (err error) {
 func (n *node) startWriteLane(ctx context.Context) error {
 	schemes, err := link.NewSchemes(n.settings.Schemes)
 	if err != nil {
-		return fmt.Errorf("--schemes: %w", err)
+		return err
 	}
 	config := manage.Config{
 		Store: n.store, Clicks: n.ledger, Domains: n.domains, Schemes: schemes, Screen: n.screen, Atlas: n.atlas,

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -17,6 +18,8 @@ import (
 	"hop/internal/link"
 	"hop/internal/manage"
 	"hop/internal/mint"
+	"hop/internal/screen"
+	"hop/internal/visitor"
 )
 
 // Settings declares each setting of `hop serve` once. Every flag is also an
@@ -132,7 +135,23 @@ func (s *Settings) Check() error {
 	case s.AdminKey != "" && len(s.AdminKey) < datadir.MinAdminKey:
 		return fmt.Errorf("HOP_ADMIN_KEY must have at least %d characters; unset it to have one generated", datadir.MinAdminKey)
 	}
-	return s.checkHTTPS()
+	return cmp.Or(s.checkLists(), s.checkHTTPS())
+}
+
+// checkLists tries the parsers that the node's parts will use.
+func (s *Settings) checkLists() error {
+	if _, err := visitor.NewReader(s.TrustedProxies, s.CountryHeader); err != nil {
+		return fmt.Errorf("--trusted-proxies: %w", err)
+	}
+	if _, err := link.NewSchemes(s.Schemes); err != nil {
+		return fmt.Errorf("--schemes: %w", err)
+	}
+	for _, host := range s.AllowHosts {
+		if _, err := screen.ParseHost(host); err != nil {
+			return fmt.Errorf("--allow-hosts: %w", err)
+		}
+	}
+	return nil
 }
 
 // IsDatabaseURL reports whether text can be a --database.

@@ -46,23 +46,29 @@ type finder struct {
 	session session
 	// before is the Seq of the last link that was read.
 	before int64
-	limit  int
-	found  []*link.Link
-	terms  []string
-	prefix string
+	// limit is how many links it wants, and patience how many more rows it will read for them.
+	limit, patience int
+	found           []*link.Link
+	terms           []string
+	prefix          string
 	// cut ends a query after $2 rows.
 	cut string
 	// withPrefix counts the links read that have the query's open-ended word.
 	withPrefix int
 }
 
-// Newest returns the first links that a filter finds, newest first. If before
-// is not zero they have a lower Seq.
-func (s *Store) Newest(ctx context.Context, filter search.Filter, before int64, limit int) (links []*link.Link, err error) {
+// Newest returns the first links that a filter finds, newest first. If before is not zero they have
+// a lower Seq. It passes the limit rather than part links that share a Seq, as imported ones can on PostgreSQL.
+func (s *Store) Newest(ctx context.Context, filter search.Filter, before int64, limit int) ([]*link.Link, error) {
+	links, _, err := s.Sift(ctx, filter, before, limit, math.MaxInt)
+	return links, err
+}
+
+// Sift is Newest, but it gives up once it has read so many rows. It then returns the before to go on with.
+func (s *Store) Sift(ctx context.Context, filter search.Filter, before int64, limit, rows int) (links []*link.Link, rest int64, err error) {
 	err = run(ctx, s.finders, snapshot, func(c session) error {
-		f := &finder{Filter: filter, session: c, before: cmp.Or(before, math.MaxInt64), limit: limit, cut: `LIMIT $2`}
+		f := &finder{Filter: filter, session: c, before: cmp.Or(before, math.MaxInt64), limit: limit, patience: rows, cut: `LIMIT $2`}
 		if s.shared {
-			// Imported links can have one Seq here, and the next read starts below it.
 			f.cut = `FETCH FIRST $2 ROWS WITH TIES`
 			// The best plan depends on the tag and on the limit.
 			if _, err := exec(ctx, c, `SET LOCAL plan_cache_mode = force_custom_plan`); err != nil {
@@ -71,10 +77,12 @@ func (s *Store) Newest(ctx context.Context, filter search.Filter, before int64, 
 		}
 		f.terms, f.prefix = f.Terms()
 		err := f.find(ctx, s.index)
-		links = f.found
+		if links = f.found; f.patience <= 0 && len(links) < limit {
+			rest = f.before
+		}
 		return err
 	})
-	return links, err
+	return links, rest, err
 }
 
 func (f *finder) find(ctx context.Context, index *termIndex) error {
@@ -111,11 +119,13 @@ func (f *finder) finish(ctx context.Context, w way, rows int) (err error) {
 	return err
 }
 
-var errFull = errors.New("the page is full")
+func (f *finder) done() bool { return len(f.found) >= f.limit || f.patience <= 0 }
+
+var errDone = errors.New("no more rows are wanted")
 
 // read reads up to the given number of rows, and reports whether to go on.
 func (f *finder) read(ctx context.Context, w way, rows int) (more bool, err error) {
-	values, state := append(args{f.before, int64(rows)}, w.values...), stateConditions[f.State]
+	values, state := append(args{f.before, int64(min(rows, f.patience))}, w.values...), stateConditions[f.State]
 	if strings.Contains(state, "$now") {
 		values = append(values, int64(f.Now))
 		state = strings.ReplaceAll(state, "$now", fmt.Sprint("$", len(values)))
@@ -126,20 +136,21 @@ func (f *finder) read(ctx context.Context, w way, rows int) (more bool, err erro
 		if err != nil {
 			return err
 		}
-		if rows, f.before = rows-1, l.Seq(); f.Matches(l) {
-			if f.found = append(f.found, l); len(f.found) == f.limit {
-				return errFull
-			}
+		if f.done() && l.Seq() != f.before {
+			return errDone
+		}
+		if rows, f.patience, f.before = rows-1, f.patience-1, l.Seq(); f.Matches(l) {
+			f.found = append(f.found, l)
 		}
 		if f.prefix != "" && f.withPrefix <= window/50 && f.HasPrefix(l) {
 			f.withPrefix++
 		}
 		return ctx.Err()
 	})
-	if errors.Is(err, errFull) {
+	if errors.Is(err, errDone) {
 		return false, nil
 	}
-	return err == nil && rows <= 0, err
+	return err == nil && rows <= 0 && !f.done(), err
 }
 
 // twinCandidates bounds what the writer reads for one link, from each end of those that have its terms.

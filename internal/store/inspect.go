@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -16,14 +15,8 @@ import (
 	"hop/internal/link"
 )
 
-// What an inspection compares with.
-const (
-	OldestPostgres = oldestPostgres
-	// NodeConnections is the most that one node opens to PostgreSQL.
-	NodeConnections = 21
-	// LargeLog is the size that a write-ahead log passes only while a reader holds it.
-	LargeLog = 2 * walLimit
-)
+// LargeLog is the size that a write-ahead log passes only while a reader holds it.
+const LargeLog = 2 * walLimit
 
 // The faults that an inspection tells apart.
 var (
@@ -85,15 +78,6 @@ func InspectID(ctx context.Context, dir string) (id string, err error) {
 		return err
 	})
 	return id, err
-}
-
-func checkSchema(ctx context.Context, c session, schema string) error {
-	known, _ := fs.Glob(migrations, "migrations/"+schema+"/*.sql") // the pattern is valid
-	var have int
-	if _, err := queryRow(ctx, c, `SELECT coalesce(max(version_id), 0) FROM `+schema+`_schema`, nil, &have); err != nil || have <= len(known) {
-		return err
-	}
-	return fmt.Errorf("%w (schema %d; this hop knows up to %d)", ErrNewer, have, len(known))
 }
 
 // Inspection is how a PostgreSQL database and its server stand.
@@ -171,7 +155,7 @@ func (in *Inspection) readServer(ctx context.Context, c session) error {
 	if err != nil {
 		return err
 	}
-	if in.Skew = max(asked.Sub(clock), time.Until(clock), 0); in.Version < oldestPostgres {
+	if in.Skew = max(asked.Sub(clock), time.Until(clock), 0); in.Version < OldestPostgres {
 		return nil
 	}
 	in.IdleSlots, err = scanAll(ctx, c, `

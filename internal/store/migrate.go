@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"embed"
@@ -34,12 +35,14 @@ var sqliteDialect = dialect{
 	goose: goose.DialectSQLite3, Bytes: "BLOB", Name: "TEXT", Serial: "INTEGER PRIMARY KEY", Clustered: "WITHOUT ROWID",
 }
 
+func migrationsOf(schema string) []string {
+	files, _ := fs.Glob(migrations, "migrations/"+schema+"/*.sql") // the pattern is valid
+	return files
+}
+
 // migrate brings a schema up to date, and refuses one from a later release.
 func migrate(ctx context.Context, db *sql.DB, d dialect, schema string) error {
-	files, err := fs.Glob(migrations, "migrations/"+schema+"/*.sql")
-	if err != nil {
-		return err
-	}
+	files := migrationsOf(schema)
 	steps := make([]*goose.Migration, len(files))
 	for i, file := range files {
 		var script strings.Builder
@@ -60,9 +63,23 @@ func migrate(ctx context.Context, db *sql.DB, d dialect, schema string) error {
 	if err != nil {
 		return err
 	}
-	if have > known {
-		return fmt.Errorf("a newer hop wrote this database (schema %d; this hop knows up to %d): upgrade hop, or restore a backup from before the upgrade", have, known)
+	if err := refuseNewer(have, known); err != nil {
+		return fmt.Errorf("%w: upgrade hop, or restore a backup from before the upgrade", err)
 	}
 	_, err = provider.Up(ctx)
 	return err
+}
+
+// checkSchema refuses what migrate would, and changes nothing.
+func checkSchema(ctx context.Context, c session, schema string) error {
+	var have int64
+	_, err := queryRow(ctx, c, `SELECT coalesce(max(version_id), 0) FROM `+schema+`_schema`, nil, &have)
+	return cmp.Or(err, refuseNewer(have, int64(len(migrationsOf(schema)))))
+}
+
+func refuseNewer(have, known int64) error {
+	if have > known {
+		return fmt.Errorf("%w (schema %d; this hop knows up to %d)", ErrNewer, have, known)
+	}
+	return nil
 }

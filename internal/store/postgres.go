@@ -26,13 +26,19 @@ const (
 	readConnections   = 4
 	findConnections   = 2
 	writeConnections  = 4
+	foldConnections   = 2
+	feedConnections   = 1
 	createWorkers     = 2
+
+	// NodeConnections is the most that one node opens to PostgreSQL.
+	NodeConnections = lookupConnections + 2*readConnections + findConnections + writeConnections + foldConnections + feedConnections
 )
 
 const (
 	// connectTimeout is for each host of the URL.
 	connectTimeout = time.Second
-	oldestPostgres = 15
+	// OldestPostgres is the first major version that hop runs on.
+	OldestPostgres = 15
 )
 
 // plans keeps every statement on its index. A table can grow a thousandfold
@@ -63,7 +69,7 @@ func OpenPostgres(ctx context.Context, url string) (*Store, error) {
 		return p
 	}
 	s.visitors, s.readers, s.finders = pool(lookupConnections, "3s"), pool(readConnections, "3s"), pool(findConnections, "10s")
-	s.clickWriter, s.clickReaders, s.feed = pool(2, "10s"), pool(readConnections, "10s"), pool(1, "3s")
+	s.clickWriter, s.clickReaders, s.feed = pool(foldConnections, "10s"), pool(readConnections, "10s"), pool(feedConnections, "3s")
 	s.release = s.feed.close
 	s.startWriter(pool(writeConnections, "3s"), createWorkers)
 	if err := s.surveyShards(ctx); err != nil {
@@ -129,8 +135,8 @@ func preparePostgres(ctx context.Context, pools *pgxpool.Config) (durable string
 	switch {
 	case err != nil:
 		return "", err
-	case version < oldestPostgres:
-		return "", fmt.Errorf("this is PostgreSQL %d, and hop needs %d or later", version, oldestPostgres)
+	case version < OldestPostgres:
+		return "", fmt.Errorf("this is PostgreSQL %d, and hop needs %d or later", version, OldestPostgres)
 	case encoding != "UTF8" && encoding != "SQL_ASCII":
 		return "", fmt.Errorf("the database's encoding is %s, which cannot hold every name; create it with ENCODING 'UTF8'", encoding)
 	case fsync == "off":

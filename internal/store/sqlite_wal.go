@@ -43,7 +43,7 @@ func startCheckpoints(path string) (stop func()) {
 // trimLog bounds the write-ahead log. An automatic checkpoint never waits for
 // readers, so while they overlap without a gap the log would grow for ever.
 func (p *sqlitePool) trimLog(ctx context.Context, c *sqliteConn) {
-	if info, err := os.Stat(p.path + "-wal"); err == nil && info.Size() > 2*walLimit {
+	if info, err := os.Stat(p.path + "-wal"); err == nil && info.Size() > LargeLog {
 		// A reader that stays, such as a backup, must not fail the write.
 		_, _ = exec(ctx, c, "PRAGMA busy_timeout(20)")
 		_, _ = exec(ctx, c, "PRAGMA wal_checkpoint(RESTART)")

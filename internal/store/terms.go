@@ -70,7 +70,7 @@ func (t *tx) reindex(ctx context.Context, before, after []*link.Link) error {
 	} {
 		links := slices.DeleteFunc(step.links, func(l *link.Link) bool { return l.Deleted })
 		// FTS5 writes a segment whenever a rowid is lower than the one before.
-		slices.SortFunc(links, func(a, b *link.Link) int { return cmp.Compare(a.Seq(), b.Seq()) })
+		slices.SortFunc(links, link.CompareAge)
 		if _, err := t.execEach(ctx, step.query, listsOf(links, func(l *link.Link) args { return args{l.Seq(), search.Terms(l)} })); err != nil {
 			return err
 		}
