@@ -144,6 +144,26 @@ func compareKeys(a, b link.Key, aID, bID link.ID) int {
 	return cmp.Or(strings.Compare(a.Fold, b.Fold), cmp.Compare(a.Domain, b.Domain), cmp.Compare(aID, bID))
 }
 
+// oldestFirst is the order in which SQLite fills its pages: newest first, as most exports are, leaves
+// each half empty. A link that repeats a name goes last, so that the first to ask for it still wins.
+func oldestFirst(links []pendingLink) []pendingLink {
+	byAge := func(a, b pendingLink) int { return link.CompareAge(a.link(), b.link()) }
+	if slices.IsSortedFunc(links, byAge) {
+		return links
+	}
+	firsts, seen := make([]pendingLink, 0, len(links)), make(map[link.Key]bool, len(links))
+	var repeats []pendingLink
+	for _, p := range links {
+		if seen[p.key] {
+			repeats = append(repeats, p)
+		} else {
+			firsts, seen[p.key] = append(firsts, p), true
+		}
+	}
+	slices.SortFunc(firsts, byAge)
+	return append(firsts, repeats...)
+}
+
 // insertLinks returns the links whose names are taken.
 func (t *tx) insertLinks(ctx context.Context, links []pendingLink) (refused []pendingLink, err error) {
 	query := sqliteInsert
@@ -152,6 +172,8 @@ func (t *tx) insertLinks(ctx context.Context, links []pendingLink) (refused []pe
 		// One order for every transaction keeps two of them from waiting on each
 		// other's names. Among equal names the first to be asked for wins.
 		slices.SortStableFunc(links, func(a, b pendingLink) int { return compareKeys(a.key, b.key, 0, 0) })
+	} else {
+		links = oldestFirst(links)
 	}
 	lists := listsOf(links, func(p pendingLink) args {
 		l := p.link()

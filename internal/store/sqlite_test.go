@@ -110,3 +110,19 @@ func TestSQLiteMergesItsIndexApartFromWrites(t *testing.T) {
 		}
 	}
 }
+
+func TestLinksThatComeNewestFirstFillTheirPages(t *testing.T) {
+	s := openSQLiteIn(t, t.TempDir())
+	var links []*link.Link
+	for id := link.ID(2000); id > 0; id-- {
+		links = append(links, newAlias(id, fmt.Sprint("name", max(id, 2))))
+	}
+	c := mustCreate(t, s, nil, links...)
+	if c.Results[1998] == nil || c.Results[1999] != nil {
+		t.Error("of two links with one name, the first has not won")
+	}
+	unused, err := list(t.Context(), s.readers, `SELECT 100 * sum(unused) / sum(pgsize) FROM dbstat WHERE name = 'links'`, func(n *int) args { return args{n} }, nil)
+	if must(t, err); unused[0] > 15 {
+		t.Errorf("%d%% of the table is unused", unused[0])
+	}
+}
