@@ -132,7 +132,7 @@ func TestOnlyAdministratorsExceedTheDefaultRate(t *testing.T) {
 	admin, keys := s.FirstAdmin(t), workspacePage("1", "keys")
 	admin.Send(t, keys, "do", "add", "name", "Fast", "scopes", "write", "rateLimit", "3").Want(t, http.StatusOK)
 	owner := admin.Admit(t, "1", "owner@example.com", "owner")
-	equal(t, "the status for a higher rate", owner.Send(t, keys, "do", "add", "name", "Fast", "scopes", "write", "rateLimit", "3").Status, http.StatusForbidden)
+	equal(t, "the status for a higher rate", owner.Send(t, keys, "do", "add", "name", "Fast", "scopes", "write", "rateLimit", "3").Status, http.StatusBadRequest)
 	owner.Send(t, keys, "do", "add", "name", "Usual", "scopes", "write").Want(t, http.StatusOK)
 	for i, want := range []int{http.StatusSeeOther, http.StatusSeeOther, http.StatusTooManyRequests} {
 		equal(t, "the status of a create", owner.Send(t, firstLinks, "do", "shorten", "url", page+encode(i)).Status, want)

@@ -85,8 +85,8 @@ func TestKeyNeverGrantsMoreThanItHolds(t *testing.T) {
 			field  string
 		}{
 			{NewKey{Scopes: []string{"read", "write"}}, http.StatusForbidden, "scopes"},
-			{NewKey{Scopes: read, RateLimit: 11}, http.StatusForbidden, "rateLimit"},
-			{NewKey{Scopes: read, ExpiresAt: end.Add(time.Millisecond)}, http.StatusForbidden, "expiresAt"},
+			{NewKey{Scopes: read, RateLimit: 11}, http.StatusBadRequest, "rateLimit"},
+			{NewKey{Scopes: read, ExpiresAt: end.Add(time.Millisecond)}, http.StatusBadRequest, "expiresAt"},
 			{NewKey{Scopes: read, Workspace: "1"}, http.StatusForbidden, "workspace"},
 			{NewKey{Scopes: read, Workspace: "999"}, http.StatusForbidden, "workspace"},
 			{NewKey{Scopes: []string{"installation"}}, http.StatusBadRequest, "scopes"},
@@ -106,11 +106,29 @@ func TestKeyNeverGrantsMoreThanItHolds(t *testing.T) {
 
 		// The server's rate binds a key without one of its own, but not the admin key.
 		usual := s.As(s.Grant(t, NewKey{}).Key)
-		s.Do(t, usual.KeyRequest(NewKey{RateLimit: 101})).WantProblem(t, http.StatusForbidden, "forbidden")
+		s.Do(t, usual.KeyRequest(NewKey{RateLimit: 101})).WantProblem(t, http.StatusBadRequest, "invalid")
 		equal(t, "the rate that the admin key grants", s.Grant(t, NewKey{RateLimit: 101}).RateLimit, 101)
 		s.Do(t, s.KeyRequest(NewKey{Scopes: []string{"installation"}})).WantProblem(t, http.StatusBadRequest, "invalid")
 		s.Do(t, s.KeyRequest(NewKey{Workspace: "999"})).WantProblem(t, http.StatusBadRequest, "invalid")
 	}, "--key-rate-limit=100")
+}
+
+func TestRotatedKeyKeepsItsMakersLimitsAndSurvivesItsRevocation(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, s *Server) {
+		end := fromNow(time.Hour)
+		key := s.Grant(t, NewKey{RateLimit: 10, ExpiresAt: end})
+		for range 2 {
+			maker := key
+			key = s.As(maker.Key).Grant(t, NewKey{})
+			holder := s.As(key.Key)
+			holder.API(t, http.MethodDelete, "/v1/keys/"+maker.ID, "").Want(t, http.StatusNoContent)
+			s.As(maker.Key).API(t, http.MethodGet, "/v1/tags", "").Want(t, http.StatusUnauthorized)
+			holder.Create(t, NewLink{URL: page})
+			equal(t, "the new key's limits", encode([]any{key.RateLimit, key.ExpiresAt}), encode([]any{10, end}))
+		}
+		refusal := s.Do(t, s.As(key.Key).KeyRequest(NewKey{ExpiresAt: end.Add(time.Hour)})).WantProblem(t, http.StatusBadRequest, "invalid")
+		contains(t, "detail", refusal.Detail, end.Format(time.RFC3339Nano))
+	})
 }
 
 func TestKeyExpiresExactly(t *testing.T) {

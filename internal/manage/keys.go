@@ -103,9 +103,9 @@ func (s *Service) draftKey(actor Actor, request NewKey) (key store.APIKey, err e
 	case key.RateLimit < 0 || key.RateLimit > MaxRate:
 		err = link.Errorf(link.Invalid, "rateLimit", "the rate limit must be from 1 to %d creates a minute", MaxRate)
 	case rate != 0 && key.RateLimit > rate:
-		err = link.Errorf(link.Forbidden, "rateLimit", "a key cannot grant more than its own %d creates a minute", rate)
+		err = link.Errorf(link.Invalid, "rateLimit", "a key cannot grant more than its own %d creates a minute; give no more, or leave this out", rate)
 	case actor.expiresAt != 0 && key.ExpiresAt > actor.expiresAt:
-		err = link.Errorf(link.Forbidden, "expiresAt", "a key cannot make one that outlasts it; this one expires at %s", actor.expiresAt.UTC().Format(time.RFC3339))
+		err = link.Errorf(link.Invalid, "expiresAt", "a key cannot make one that outlasts it; give %s or earlier, or leave this out", actor.expiresAt.UTC().Format(time.RFC3339Nano))
 	}
 	return key, err
 }
