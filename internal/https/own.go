@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -57,7 +58,9 @@ func readPair(chainFile, keyFile string) (tls.Certificate, error) {
 	return tls.X509KeyPair(chain, key)
 }
 
-// readText also takes a file that was saved with a byte order mark.
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// readText also takes a file that was saved with a byte order mark, or whose lines end in CR alone.
 func readText(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -68,5 +71,5 @@ func readText(path string) ([]byte, error) {
 	if len(text) > maxPEM {
 		err = fmt.Errorf("%s is larger than 1 MiB", path)
 	}
-	return text, err
+	return []byte(lineEnds.Replace(string(text))), err
 }
