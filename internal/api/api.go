@@ -3,16 +3,10 @@
 package api
 
 import (
-	"bytes"
-	"cmp"
-	"context"
-	"encoding/json"
-	"errors"
 	"net/http"
 	"net/netip"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
@@ -68,23 +62,6 @@ func handler(service *manage.Service, config huma.Config) http.Handler {
 	})
 }
 
-func unmarshal(data []byte, into any) error {
-	data, err := asUTF8(data)
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(data, into)
-}
-
-// asUTF8 takes off a byte order mark, which Windows editors write. It refuses
-// other encodings, whose bytes the decoder would silently replace.
-func asUTF8(data []byte) ([]byte, error) {
-	if !utf8.Valid(data) {
-		return nil, errors.New("this is not UTF-8; save or send it in that encoding")
-	}
-	return bytes.TrimPrefix(data, []byte("\ufeff")), nil
-}
-
 // noRoute answers what the mux would, 404 or 405, as a problem document.
 func noRoute(mux *http.ServeMux, w http.ResponseWriter, r *http.Request) {
 	methods := []string{http.MethodGet, http.MethodPost, http.MethodPatch, http.MethodDelete}
@@ -100,17 +77,6 @@ func noRoute(mux *http.ServeMux, w http.ResponseWriter, r *http.Request) {
 	WriteProblem(w, NewProblem(http.StatusMethodNotAllowed, "this route takes "+allowed))
 }
 
-// WriteProblem sends err as a problem document.
-func WriteProblem(w http.ResponseWriter, err error) {
-	p := ProblemOf(err)
-	for name, values := range p.GetHeaders() {
-		w.Header()[name] = values
-	}
-	w.Header().Set("Content-Type", problemType)
-	w.WriteHeader(p.Status)
-	_ = json.NewEncoder(w).Encode(p) // fails only if the client has left
-}
-
 // Credentials returns what a request says of its sender.
 func Credentials(r *http.Request) manage.Credentials {
 	client, _ := netip.ParseAddrPort(r.RemoteAddr) // all without one count as one client
@@ -119,31 +85,4 @@ func Credentials(r *http.Request) manage.Credentials {
 		c.Key = strings.TrimSpace(key)
 	}
 	return c
-}
-
-type actorKey struct{}
-
-// authenticate runs before a body is read.
-func (a *api) authenticate(ctx huma.Context, next func(huma.Context)) {
-	r, w := humago.Unwrap(ctx)
-	actor, err := a.service.Authenticate(ctx.Context(), Credentials(r))
-	if err != nil {
-		WriteProblem(w, err)
-		return
-	}
-	next(huma.WithValue(ctx, actorKey{}, actor))
-}
-
-// register adds an operation. The scope is for the document: package manage enforces it.
-func register[In, Out any](a *api, scope manage.Scope, op huma.Operation, handle func(context.Context, manage.Actor, *In) (*Out, error)) {
-	op.MaxBodyBytes, op.Security = cmp.Or(op.MaxBodyBytes, MaxBody), []map[string][]string{{"key": {string(scope)}}}
-	op.Description = strings.TrimSpace(op.Description + " Needs the scope `" + string(scope) + "`.")
-	huma.Register(a.huma, op, func(ctx context.Context, in *In) (*Out, error) {
-		actor, _ := ctx.Value(actorKey{}).(manage.Actor)
-		out, err := handle(ctx, actor, in)
-		if err != nil {
-			return nil, ProblemOf(err)
-		}
-		return out, nil
-	})
 }

@@ -5,11 +5,8 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"net/http"
 	"reflect"
-	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -111,70 +108,3 @@ func readBatch(actor manage.Actor, body []byte) (links []manage.NewLink, results
 }
 
 var errNoLinks = link.Errorf(link.Invalid, "links", `the body must be like {"links": [{"url": "https://example.com/"}]}`)
-
-// countLinks keeps a body of millions of tiny items from being built. It returns
-// zero for one that cannot have very many more than limit.
-func countLinks(body []byte, limit int) int {
-	if bytes.Count(body, []byte(",")) <= 20*limit {
-		return 0
-	}
-	var outline struct {
-		Links []struct{} `json:"links"`
-	}
-	_ = unmarshal(body, &outline) // the next pass reports what is wrong
-	return len(outline.Links)
-}
-
-// manyObjects is how many objects a batch can have before its links' rules are counted first.
-const manyObjects = 2 * manage.MaxBatch * link.MaxRules
-
-// checkRules refuses a link with too many rules without building them.
-func checkRules(body []byte) error {
-	if bytes.Count(body, []byte("{")) <= link.MaxRules {
-		return nil
-	}
-	var outline struct {
-		Rules []struct{} `json:"rules"`
-	}
-	_ = unmarshal(body, &outline) // the next pass reports what is wrong
-	if n := len(outline.Rules); n > link.MaxRules {
-		return link.Errorf(link.Invalid, "rules", "a link has at most %d rules and this one has %d", link.MaxRules, n)
-	}
-	return nil
-}
-
-// faultInRules names a link's first malformed rule, which the JSON decoder does not, or returns nil.
-func faultInRules(body []byte) error {
-	var parts struct {
-		Rules []json.RawMessage `json:"rules"`
-	}
-	_ = unmarshal(body, &parts) // without a list, no rule is at fault
-	for i, part := range parts.Rules {
-		if e, ok := errors.AsType[*link.Error](decodeStrictly(part, new(link.Rule))); ok {
-			return link.InField(strings.TrimSuffix(fmt.Sprintf("rules[%d].%s", i, e.Field), "."), e)
-		}
-	}
-	return nil
-}
-
-// decodeStrictly refuses unknown fields, and words its errors for users.
-func decodeStrictly[T any](data []byte, into *T) error {
-	data, err := asUTF8(data)
-	if err == nil {
-		decoder := json.NewDecoder(bytes.NewReader(data))
-		decoder.DisallowUnknownFields()
-		if err = decoder.Decode(into); err == nil && len(bytes.TrimSpace(data[decoder.InputOffset():])) > 0 {
-			err = errors.New("there is more after its end")
-		}
-	}
-	if err == nil {
-		return nil
-	}
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return link.Errorf(link.Invalid, mismatch.Field, "a JSON %.40s does not belong here; see /v1/openapi.json", mismatch.Value)
-	}
-	if field, ok := strings.CutPrefix(err.Error(), "json: unknown field "); ok {
-		return link.Errorf(link.Invalid, strings.Trim(field[:min(len(field), 100)], `"`), "this request has no such field; see /v1/openapi.json")
-	}
-	return link.Errorf(link.Invalid, "", "the JSON cannot be read: %.200s", err.Error())
-}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"hop/internal/link"
+	"hop/internal/manage"
 )
 
 // maxItems is for all lists of a batch or an import together. Two bytes of JSON
@@ -42,6 +43,37 @@ func checkItems(body []byte) error {
 		case c == ',':
 			expected = open[len(open)-1] == '['
 		}
+	}
+	return nil
+}
+
+// countLinks keeps a body of millions of tiny items from being built. It returns
+// zero for one that cannot have very many more than limit.
+func countLinks(body []byte, limit int) int {
+	if bytes.Count(body, []byte(",")) <= 20*limit {
+		return 0
+	}
+	var outline struct {
+		Links []struct{} `json:"links"`
+	}
+	_ = unmarshal(body, &outline) // the next pass reports what is wrong
+	return len(outline.Links)
+}
+
+// manyObjects is how many objects a batch can have before its links' rules are counted first.
+const manyObjects = 2 * manage.MaxBatch * link.MaxRules
+
+// checkRules refuses a link with too many rules without building them.
+func checkRules(body []byte) error {
+	if bytes.Count(body, []byte("{")) <= link.MaxRules {
+		return nil
+	}
+	var outline struct {
+		Rules []struct{} `json:"rules"`
+	}
+	_ = unmarshal(body, &outline) // the next pass reports what is wrong
+	if n := len(outline.Rules); n > link.MaxRules {
+		return link.Errorf(link.Invalid, "rules", "a link has at most %d rules and this one has %d", link.MaxRules, n)
 	}
 	return nil
 }

@@ -39,14 +39,6 @@ type historyInput struct {
 	manage.Page
 }
 
-// request is a request that has only a body.
-type request[T any] struct{ Body T }
-
-// reply is an answer that has only a body.
-type reply[T any] struct{ Body T }
-
-func replyWith[T any](body T, err error) (*reply[T], error) { return &reply[T]{body}, err }
-
 const oneLink = "/v1/links/{code}"
 
 func (a *api) registerLinks() {

@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -134,4 +135,15 @@ func humaProblem(status int, message string, causes ...error) huma.StatusError {
 		p.Detail = strings.Join(findings, "; ") + "; see /v1/openapi.json"
 	}
 	return p
+}
+
+// WriteProblem sends err as a problem document.
+func WriteProblem(w http.ResponseWriter, err error) {
+	p := ProblemOf(err)
+	for name, values := range p.GetHeaders() {
+		w.Header()[name] = values
+	}
+	w.Header().Set("Content-Type", problemType)
+	w.WriteHeader(p.Status)
+	_ = json.NewEncoder(w).Encode(p) // fails only if the client has left
 }

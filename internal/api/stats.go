@@ -2,10 +2,8 @@ package api
 
 import (
 	"context"
-	"encoding/csv"
 	"net/http"
 	"reflect"
-	"strconv"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -13,7 +11,6 @@ import (
 
 	"hop/internal/click"
 	"hop/internal/manage"
-	"hop/internal/transfer"
 )
 
 type linkStatsInput struct {
@@ -61,26 +58,4 @@ func (a *api) registerStats() {
 			}
 		}}, nil
 	})
-}
-
-// WriteClicks sends a link's clicks as CSV. It returns an error only if it has sent nothing.
-func WriteClicks(ctx context.Context, w http.ResponseWriter, service *manage.Service, actor manage.Actor, ref manage.Ref, q click.LogQuery) error {
-	var out *csv.Writer
-	err := service.ExportClicks(ctx, actor, ref, q, func(clicks []click.Click) error {
-		if out == nil {
-			startDownload(w, transfer.Formats["csv"].MediaType, "clicks.csv")
-			out = csv.NewWriter(w)
-			_ = out.Write([]string{"time", "bot", "country", "city", "device", "browser", "system", "referrer", "scan", "rule", "variant"})
-		}
-		for _, c := range clicks {
-			_ = out.Write([]string{ // a failure is kept for out.Error
-				c.Time.Format("2006-01-02T15:04:05.000Z07:00"), strconv.FormatBool(c.Bot),
-				c.Country, transfer.AsText(c.City), c.Device, c.Browser, c.System, transfer.AsText(c.Referrer),
-				strconv.FormatBool(c.Scan), transfer.AsText(c.Rule), transfer.AsText(c.Variant),
-			})
-		}
-		out.Flush()
-		return out.Error()
-	})
-	return endDownload(out != nil, err)
 }

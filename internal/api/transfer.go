@@ -2,16 +2,13 @@ package api
 
 import (
 	"context"
-	"log/slog"
 	"net/http"
 	"reflect"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
-	"hop/internal/link"
 	"hop/internal/manage"
-	"hop/internal/transfer"
 )
 
 // ImportResults has a result for each record of an import, in order.
@@ -69,35 +66,4 @@ func (a *api) registerTransfer() {
 			}
 		}}, nil
 	})
-}
-
-// WriteExport sends links as a file. It returns an error only if it has sent nothing.
-func WriteExport(ctx context.Context, w http.ResponseWriter, service *manage.Service, actor manage.Actor, formatName string, q manage.ExportQuery) error {
-	format, known := transfer.Formats[formatName]
-	if !known {
-		return link.Errorf(link.Invalid, "format", "%.40q is not a format; use jsonl or csv", formatName)
-	}
-	var write func([]manage.Record) error
-	err := service.Export(ctx, actor, q, func(records []manage.Record) error {
-		if write == nil {
-			startDownload(w, format.MediaType, "links."+format.Name)
-			write = format.Start(w)
-		}
-		return write(records)
-	})
-	return endDownload(write != nil, err)
-}
-
-func startDownload(w http.ResponseWriter, mediaType, name string) {
-	w.Header().Set("Content-Type", mediaType)
-	w.Header().Set("Content-Disposition", `attachment; filename="`+name+`"`)
-}
-
-// endDownload breaks off a file that has failed after its start, so that it cannot pass for whole.
-func endDownload(started bool, err error) error {
-	if err != nil && started {
-		slog.Warn("an export broke off", "error", err)
-		panic(http.ErrAbortHandler)
-	}
-	return err
 }

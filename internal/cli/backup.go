@@ -8,13 +8,9 @@ import (
 	"path/filepath"
 
 	"github.com/alecthomas/kong"
-	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 
 	"hop/internal/backup"
 	"hop/internal/datadir"
-	"hop/internal/link"
-	"hop/internal/server"
 	"hop/internal/store"
 )
 
@@ -49,52 +45,6 @@ func (c *backupCommand) Run(ctx context.Context, out io.Writer) error {
 	return err
 }
 
-func counted(n int64, one, many string) string {
-	return humanize.Comma(n) + " " + english.PluralWord(int(n), one, many)
-}
-
 func holdings(n store.Counts) string {
 	return counted(n.Links, "link", "") + ", " + counted(n.Keys, "key", "") + " and " + counted(n.People, "person", "people")
-}
-
-type moveCommand struct {
-	Database string `required:"" env:"HOP_DATABASE" placeholder:"URL" help:"The postgres:// URL of an empty database."`
-	Region   int    `env:"HOP_REGION" help:"The server's --region, for the clicks that wait in its spool."`
-	folderFlag
-}
-
-func (*moveCommand) Help() string {
-	return "Stop the server first. Everything is copied and verified in one transaction. After that the folder serves only with --database.\n\n" +
-		examples("hop move --database postgres://hop@db/hop")
-}
-
-func checkDatabaseURL(flag, url string) error {
-	if !server.IsDatabaseURL(url) {
-		return failf(exitUsage, "%s must be a postgres:// URL", flag)
-	}
-	return nil
-}
-
-func (c *moveCommand) Run(ctx context.Context, out io.Writer) error {
-	if err := checkDatabaseURL("--database", c.Database); err != nil {
-		return err
-	}
-	if c.Region < 0 || c.Region >= link.Slices {
-		return failf(exitUsage, "--region must be from 0 to %d", link.Slices-1)
-	}
-	copied, err := backup.Move(ctx, c.Data, c.Database, c.Region)
-	if err != nil {
-		return err
-	}
-	text := "An earlier move had copied and verified everything.\n"
-	if len(copied) > 0 {
-		text = fmt.Sprintf("Copied %d tables, and verified the rows and checksum of each. Those with rows:\n", len(copied))
-	}
-	for _, t := range copied {
-		if t.Rows > 0 {
-			text += fmt.Sprintf("  %-18s %13s\n", t.Table, humanize.Comma(t.Rows))
-		}
-	}
-	_, err = fmt.Fprintf(out, "%s\nStart hop with this --database. The SQLite files in %s stay, but hop no longer serves from them.\n", text, c.Data)
-	return err
 }

@@ -8,6 +8,8 @@ import (
 	"os"
 	"time"
 
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 	"golang.org/x/term"
 
 	"hop/internal/link"
@@ -77,3 +79,7 @@ func localTime(t *time.Time, layout string) string {
 
 // exactTime is the layout for a time whose hour matters.
 const exactTime = time.DateTime + " MST"
+
+func counted(n int64, one, many string) string {
+	return humanize.Comma(n) + " " + english.PluralWord(int(n), one, many)
+}

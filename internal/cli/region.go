@@ -13,6 +13,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"hop/internal/link"
+	"hop/internal/server"
 	"hop/internal/store"
 )
 
@@ -155,4 +156,11 @@ func (c *regionAddressCommand) Run(ctx context.Context, out io.Writer) error {
 		_, err = fmt.Fprintf(out, "The others now reach region %d by this URL.\n", region)
 	}
 	return err
+}
+
+func checkDatabaseURL(flag, url string) error {
+	if !server.IsDatabaseURL(url) {
+		return failf(exitUsage, "%s must be a postgres:// URL", flag)
+	}
+	return nil
 }

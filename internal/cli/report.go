@@ -1,56 +1,41 @@
 package cli
 
 import (
-	"bufio"
-	"fmt"
+	"context"
+	"strings"
+
+	"hop/internal/manage"
 )
 
-// report prints a job's results, and sums them up.
-type report struct {
-	printer
-	unit                string
-	lines, failed, last int
-	// halt is the first reason to stop. skipped counts the lines since the last
-	// printed one, whose places are kept only if a link follows.
-	halt    error
-	skipped int
+type reportCommands struct {
+	Ls      reportLsCommand      `cmd:"" help:"List the reports that wait for review, oldest first."`
+	Dismiss reportDismissCommand `cmd:"" help:"Close reports without a verdict."`
+	sessionFlags
 }
 
-func (r *report) print(lines []line) {
-	out := bufio.NewWriter(r.out)
-	p := printer{out: out, json: r.json}
-	for _, l := range lines {
-		if r.last = l.Number; l.halt != nil || (r.halt != nil && l.Link == nil) {
-			r.stopAt(l)
-			r.skipped++
-			continue
-		}
-		for ; r.skipped > 0; r.skipped-- {
-			_ = p.done("") // a failure is kept for Flush
-		}
-		var shortURL string
-		if r.lines++; l.Link != nil {
-			shortURL = l.Link.ShortURL
-		} else {
-			warn("%s %d: %v", r.unit, l.Number, l.Error)
-			r.failed++
-		}
-		_ = p.result(shortURL, l) // likewise
-	}
-	if err := out.Flush(); err != nil && r.halt == nil {
-		r.halt = err
-	}
+type reportLsCommand struct{}
+
+func (*reportLsCommand) Help() string {
+	return "KEY is the id of the key that made the link. To act on a report, use hop verdict, hop blocklist or hop suspension.\n\n" + examples("hop report ls")
 }
 
-func (r *report) stopAt(l line) {
-	if r.halt == nil {
-		r.halt = fmt.Errorf("stopped at %s %d: %w", r.unit, l.Number, l.halt)
-	}
+func (*reportLsCommand) Run(ctx context.Context, s *session) error {
+	return listing[manage.ReportPage, *manage.Report]{
+		path: "/v1/reports", items: func(p manage.ReportPage) ([]*manage.Report, manage.Next) { return p.Reports, p.Next },
+	}.print(ctx, s, table[*manage.Report]{
+		heads: []string{"ID", "CATEGORY", "SHORT URL", "KEY", "TARGET", "DETAILS"}, fixed: 4,
+		cells: func(r *manage.Report) []string {
+			return []string{r.ID, r.Category, r.Link.ShortURL, r.CreatedBy.ID, r.URL, strings.Join(strings.Fields(r.Details), " ")}
+		},
+	})
 }
 
-func (r *report) outcome() error {
-	if r.halt == nil && r.failed > 0 {
-		return fmt.Errorf("%d of %d URLs failed", r.failed, r.lines)
-	}
-	return r.halt
+type reportDismissCommand struct {
+	IDs []string `arg:"" name:"id" help:"The reports' ids, as hop report ls shows them."`
+}
+
+func (*reportDismissCommand) Help() string { return examples("hop report dismiss 5577006791947779410") }
+
+func (c *reportDismissCommand) Run(ctx context.Context, s *session) error {
+	return s.removeEach(ctx, c.IDs, "dismissed", func(id string) request { return request{path: pathOf("reports", id)} })
 }

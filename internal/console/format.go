@@ -3,7 +3,6 @@ package console
 import (
 	"fmt"
 	"html/template"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -13,7 +12,6 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"hop/internal/link"
-	"hop/internal/manage"
 	"hop/internal/search"
 )
 
@@ -67,30 +65,3 @@ func (c *call) Day(t time.Time) string {
 
 // Time returns a date and a time in the viewer's zone.
 func (c *call) Time(t time.Time) string { return t.In(c.Zone).Format("2 Jan 2006, 15:04") }
-
-// PathOf returns the address of one of a link's pages, with further parameters as names and values in turn.
-func (c *call) PathOf(page, domain, code string, more ...string) string {
-	query := url.Values{"code": {code}}
-	if domain != c.service.Domains.Latest().Default().Host {
-		query.Set("domain", domain)
-	}
-	for pair := range slices.Chunk(more, 2) {
-		query.Set(pair[0], pair[1])
-	}
-	return c.Path(page, query)
-}
-
-// OtherTargets returns the first few places, besides the reported one, that a link can lead to.
-func (*call) OtherTargets(r *manage.Report) (targets []string) {
-	route, room := link.Route{Target: r.Link.URL, Extras: &link.Extras{Rules: r.Link.Rules, FallbackURL: r.Link.FallbackURL}}, 2000
-	for target := range route.Targets() {
-		if target != "" && target != r.URL && len(target) < room && len(targets) < 5 && !slices.Contains(targets, target) {
-			targets, room = append(targets, target), room-len(target)
-		}
-	}
-	return targets
-}
-
-func (c *call) ref() manage.Ref {
-	return manage.Ref{Domain: c.Query.Get("domain"), Code: c.Query.Get("code")}
-}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"html/template"
 	"net/url"
-	"slices"
 	"strings"
 
 	"hop/internal/link"
@@ -63,20 +62,6 @@ func showLinks(c *call) error {
 	return show[linksPage](c, "links")(page, err)
 }
 
-// domainOptions has the domains that the workspace can make links on.
-func (c *call) domainOptions() (options []option, err error) {
-	list, err := c.service.ListDomains(c.r.Context(), c.Actor)
-	if err != nil {
-		return nil, err
-	}
-	for _, d := range list.Domains {
-		if d.Workspace == "" || d.Workspace == c.Workspace.ID {
-			options = append(options, option{d.Host, bare(d.BaseURL)})
-		}
-	}
-	return options, nil
-}
-
 func shorten(c *call) error {
 	request, err := c.newLink()
 	if err != nil {
@@ -119,9 +104,6 @@ func editMany(c *call) error {
 	}
 	return c.done("edited", cause)
 }
-
-// Ticked reports whether a refused form had a box ticked.
-func (c *call) Ticked(name, value string) bool { return slices.Contains(c.form[name], value) }
 
 // Bookmarklet opens the form with the page that is being read.
 func (c *call) Bookmarklet() template.URL {

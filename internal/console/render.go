@@ -2,14 +2,10 @@ package console
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"embed"
-	"encoding/hex"
 	"html/template"
-	"io/fs"
 	"maps"
 	"net/http"
-	"strings"
 	"sync"
 )
 
@@ -59,35 +55,15 @@ func (c *call) render(page string, data any) error {
 	if len(html) > maxHTML && c.rows > 1 {
 		return errHeavy
 	}
+	status := http.StatusOK
 	if c.Fault != nil {
+		status = c.Fault.Status
 		maps.Copy(c.w.Header(), c.Fault.GetHeaders())
 	}
 	c.w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	c.w.WriteHeader(c.status())
+	c.w.WriteHeader(status)
 	_, _ = c.w.Write(html) // fails only if the client has left
 	return nil
-}
-
-// assetVersion changes with the assets, so that browsers can keep them for good.
-var assetVersion = sync.OnceValue(func() string {
-	hash := sha256.New()
-	names, _ := fs.Glob(files, "assets/*") // fails only for a bad pattern
-	for _, name := range names {
-		data, _ := files.ReadFile(name)
-		hash.Write(data)
-	}
-	return hex.EncodeToString(hash.Sum(nil)[:6])
-})
-
-// Asset returns the address of a style, script or icon.
-func (c *call) Asset(name string) string { return c.Root + "/assets/" + name + "?" + assetVersion() }
-
-func serveAsset(w http.ResponseWriter, r *http.Request) {
-	// During an upgrade another node's page may ask for another version.
-	if r.URL.RawQuery == assetVersion() {
-		w.Header().Set("Cache-Control", "public, max-age=31536000, immutable")
-	}
-	http.ServeFileFS(w, r, files, "assets/"+r.PathValue("name"))
 }
 
 var notices = map[string]string{
@@ -115,49 +91,4 @@ func (c *call) Tabs(pages ...string) (tabs []tab) {
 		tabs = append(tabs, tab{page, c.Path(page), page == c.Page})
 	}
 	return tabs
-}
-
-// field is an input with its label.
-type field struct {
-	Name, Label, Type, Hint string
-	Value, Fault            string
-	Options                 []option
-}
-
-type option struct{ Value, Label string }
-
-// Field returns an input as it is to be shown. A type that ends in ! is required.
-func (c *call) Field(name, label, kind, hint string) field {
-	f := field{Name: name, Label: label, Type: kind, Hint: hint, Fault: c.FaultOf(name)}
-	// A link's password is kept like the rest of its form, or the link could be made without one.
-	if !strings.HasSuffix(kind, "password!") {
-		f.Value = c.form.Get(name)
-	}
-	return f
-}
-
-// Select returns a choice among options.
-func (c *call) Select(name, label string, options []option) field {
-	f := c.Field(name, label, "select", "")
-	f.Options = options
-	return f
-}
-
-// FaultOf returns what is wrong with a field, if anything.
-func (c *call) FaultOf(name string) string {
-	if c.Fault == nil || c.Fault.Field != name {
-		return ""
-	}
-	c.placed = true
-	return sentence(c.Fault.Detail)
-}
-
-// Value returns what a field holds.
-func (c *call) Value(name string) string { return c.form.Get(name) }
-
-// fill gives a field a value, unless the form has come with one.
-func (c *call) fill(name, value string) {
-	if !c.form.Has(name) {
-		c.form.Set(name, value)
-	}
 }

@@ -2,7 +2,6 @@ package console
 
 import (
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
@@ -46,14 +45,6 @@ func (c *call) enter(next string) func(token string, err error) error {
 	}
 }
 
-// within reports whether an address is in the console. Any other path, /admin2
-// too, may be a short link and so lead to another site.
-func (s *console) within(address string) bool {
-	path, _, _ := strings.Cut(address, "?")
-	u, err := url.Parse(address)
-	return err == nil && strings.HasPrefix(path+"/", s.Root+"/") && !strings.Contains(u.Path, "..") && !strings.Contains(u.Path, `\`)
-}
-
 // HasProvider reports whether people can sign in by OpenID Connect.
 func (c *call) HasProvider() bool { return c.provider != nil }
 
@@ -93,17 +84,4 @@ func join(c *call) error {
 		next = c.Root + "/w/" + workspace + "/links"
 	}
 	return c.enter(next)(token, err)
-}
-
-func showAccount(c *call) error {
-	c.fill("name", c.Session.Name)
-	return c.render("account", nil)
-}
-
-func rename(c *call) error {
-	return c.done("saved", c.service.Rename(c.r.Context(), c.Session, c.Value("name")))
-}
-
-func changePassword(c *call) error {
-	return c.enter(c.With("done", "password"))(c.service.ChangePassword(c.r.Context(), c.Session, c.Value("current"), c.Value("password")))
 }
