@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
-	"reflect"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -38,9 +37,8 @@ type batchInput struct {
 }
 
 func (a *api) registerBatch() {
-	const path = "/v1/links:batch"
-	register(a, manage.Write, huma.Operation{
-		Tags: []string{"Links"}, OperationID: "createLinks", Method: http.MethodPost, Path: path, MaxBodyBytes: MaxBatchBody, SkipValidateBody: true,
+	registerBulk[Batch](a, huma.Operation{
+		OperationID: "createLinks", Path: "/v1/links:batch",
 		Summary: "Create up to 1,000 links", Description: "A link that is refused does not hold up the others.",
 	}, func(ctx context.Context, actor manage.Actor, in *batchInput) (*reply[BatchResults], error) {
 		links, results, err := readBatch(actor, in.RawBody)
@@ -58,8 +56,6 @@ func (a *api) registerBatch() {
 		}
 		return replyWith(BatchResults{results}, nil)
 	})
-	document := a.huma.OpenAPI()
-	document.Paths[path].Post.RequestBody.Content["application/json"].Schema = document.Components.Schemas.Schema(reflect.TypeFor[Batch](), true, "")
 }
 
 func resultOf(r manage.Result) BatchResult {

@@ -3,6 +3,8 @@ package api
 import (
 	"cmp"
 	"context"
+	"net/http"
+	"reflect"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -45,3 +47,25 @@ type request[T any] struct{ Body T }
 type reply[T any] struct{ Body T }
 
 func replyWith[T any](body T, err error) (*reply[T], error) { return &reply[T]{body}, err }
+
+// streamWith is the answer of an operation that writes its own. Write returns an error only if it has sent nothing.
+func streamWith(write func(http.ResponseWriter) error) (*huma.StreamResponse, error) {
+	return &huma.StreamResponse{Body: func(ctx huma.Context) {
+		_, w := humago.Unwrap(ctx)
+		if err := write(w); err != nil {
+			WriteProblem(w, err)
+		}
+	}}, nil
+}
+
+// schemaOf adds T to the document, and refers to it.
+func schemaOf[T any](a *api) *huma.Schema {
+	return a.huma.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[T](), true, "")
+}
+
+// registerBulk adds a POST of many links that reads its own body, which the document shows as Body.
+func registerBulk[Body, In, Out any](a *api, op huma.Operation, handle func(context.Context, manage.Actor, *In) (*Out, error)) {
+	op.Tags, op.Method, op.MaxBodyBytes, op.SkipValidateBody = []string{"Links"}, http.MethodPost, MaxBatchBody, true
+	register(a, manage.Write, op, handle)
+	a.huma.OpenAPI().Paths[op.Path].Post.RequestBody.Content["application/json"].Schema = schemaOf[Body](a)
+}

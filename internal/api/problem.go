@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"net/http"
 	"strconv"
 	"strings"
@@ -140,9 +141,7 @@ func humaProblem(status int, message string, causes ...error) huma.StatusError {
 // WriteProblem sends err as a problem document.
 func WriteProblem(w http.ResponseWriter, err error) {
 	p := ProblemOf(err)
-	for name, values := range p.GetHeaders() {
-		w.Header()[name] = values
-	}
+	maps.Copy(w.Header(), p.GetHeaders())
 	w.Header().Set("Content-Type", problemType)
 	w.WriteHeader(p.Status)
 	_ = json.NewEncoder(w).Encode(p) // fails only if the client has left

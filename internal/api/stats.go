@@ -3,11 +3,9 @@ package api
 import (
 	"context"
 	"net/http"
-	"reflect"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"hop/internal/click"
 	"hop/internal/manage"
@@ -40,22 +38,20 @@ func (a *api) registerStats() {
 	register(a, manage.Read, huma.Operation{
 		Tags: []string{"Statistics"}, OperationID: "listClicks", Method: http.MethodGet, Path: oneLink + "/clicks", Summary: "List a link's single clicks, newest first",
 		Responses: map[string]*huma.Response{"200": {Description: "OK", Content: map[string]*huma.MediaType{
-			"application/json": {Schema: a.huma.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[manage.ClickPage](), true, "")},
+			"application/json": {Schema: schemaOf[manage.ClickPage](a)},
 			"text/csv":         {Schema: &huma.Schema{Type: huma.TypeString}},
 		}}},
 	}, func(ctx context.Context, actor manage.Actor, in *clicksInput) (*huma.StreamResponse, error) {
-		return &huma.StreamResponse{Body: func(hc huma.Context) {
-			_, w := humago.Unwrap(hc)
+		return streamWith(func(w http.ResponseWriter) error {
 			if in.Format == "csv" || (in.Format == "" && strings.HasPrefix(in.Accept, "text/csv")) {
-				if err := WriteClicks(ctx, w, a.service, actor, in.ref(), in.LogQuery); err != nil {
-					WriteProblem(w, err)
-				}
-			} else if page, err := a.service.ClickLog(ctx, actor, in.ref(), in.LogQuery, in.Limit); err != nil {
-				WriteProblem(w, err)
-			} else {
+				return WriteClicks(ctx, w, a.service, actor, in.ref(), in.LogQuery)
+			}
+			page, err := a.service.ClickLog(ctx, actor, in.ref(), in.LogQuery, in.Limit)
+			if err == nil {
 				w.Header().Set("Content-Type", "application/json")
 				_ = huma.DefaultJSONFormat.Marshal(w, page) // fails only if the client has left
 			}
-		}}, nil
+			return err
+		})
 	})
 }

@@ -3,10 +3,8 @@ package api
 import (
 	"context"
 	"net/http"
-	"reflect"
 
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"hop/internal/manage"
 )
@@ -27,9 +25,8 @@ type exportInput struct {
 }
 
 func (a *api) registerTransfer() {
-	const path = "/v1/links:import"
-	register(a, manage.Write, huma.Operation{
-		Tags: []string{"Links"}, OperationID: "importLinks", Method: http.MethodPost, Path: path, MaxBodyBytes: MaxBatchBody, SkipValidateBody: true,
+	registerBulk[manage.Import](a, huma.Operation{
+		OperationID: "importLinks", Path: "/v1/links:import",
 		Summary: "Import up to 10,000 links", Description: "It changes no link that exists, and sending it again adds nothing twice.",
 	}, func(ctx context.Context, actor manage.Actor, in *importInput) (*reply[ImportResults], error) {
 		var request manage.Import
@@ -48,22 +45,16 @@ func (a *api) registerTransfer() {
 		results, err := a.service.Import(ctx, actor, request)
 		return replyWith(ImportResults{results}, err)
 	})
-	document := a.huma.OpenAPI()
-	document.Paths[path].Post.RequestBody.Content["application/json"].Schema = document.Components.Schemas.Schema(reflect.TypeFor[manage.Import](), true, "")
-
 	register(a, manage.Read, huma.Operation{
 		Tags: []string{"Links"}, OperationID: "exportLinks", Method: http.MethodGet, Path: "/v1/links:export",
 		Summary: "Export the workspace's links", Description: "The hashes of passwords are included only for the scope `admin`.",
 		Responses: map[string]*huma.Response{"200": {Description: "OK", Content: map[string]*huma.MediaType{
-			"application/jsonl": {Schema: document.Components.Schemas.Schema(reflect.TypeFor[manage.Record](), true, "")},
+			"application/jsonl": {Schema: schemaOf[manage.Record](a)},
 			"text/csv":          {Schema: &huma.Schema{Type: huma.TypeString}},
 		}}},
 	}, func(ctx context.Context, actor manage.Actor, in *exportInput) (*huma.StreamResponse, error) {
-		return &huma.StreamResponse{Body: func(hc huma.Context) {
-			_, w := humago.Unwrap(hc)
-			if err := WriteExport(ctx, w, a.service, actor, in.Format, in.ExportQuery); err != nil {
-				WriteProblem(w, err)
-			}
-		}}, nil
+		return streamWith(func(w http.ResponseWriter) error {
+			return WriteExport(ctx, w, a.service, actor, in.Format, in.ExportQuery)
+		})
 	})
 }
