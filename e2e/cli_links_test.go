@@ -54,6 +54,7 @@ func TestCLIFindsLinksAndTags(t *testing.T) {
 
 	s.CLI(t, "tag", "rename", "a/b", "..").OK(t)
 	equal(t, "the tags", squeezed(s.CLI(t, "tag", "ls").OK(t)), "LINKS TAG 1 ..")
+	contains(t, "the statistics of a pasted code", s.CLI(t, "stats", " menu\r").OK(t), "Clicks 0")
 	contains(t, "the tag's statistics", s.CLI(t, "stats", "--tag", "..").OK(t), "Clicks 0")
 	s.CLI(t, "tag", "rm", "..").OK(t)
 	s.CLI(t, "tag", "rm", "..").WantFailure(t, 3, "no link has the tag")

@@ -143,3 +143,21 @@ func TestImportGivesACampaignItsLinks(t *testing.T) {
 		equal(t, "the summary", piped.Stderr, "1 added, 0 already there, 0 refused.\n")
 	})
 }
+
+func TestKilledImportLeavesNoCopyOfItsInput(t *testing.T) {
+	t.Parallel()
+	s, temporary := Start(t, Config{}), t.TempDir()
+	stdin, feed, err := os.Pipe()
+	must(t, err)
+	defer feed.Close()
+	p := spawnReading(t, stdin, append(s.clientEnv(), "TMPDIR="+temporary), "import", "-")
+	must(t, stdin.Close())
+	// This is more than a pipe holds, so the write ends only once the copy has begun.
+	_, err = feed.WriteString(strings.Repeat(page+"\n", 50_000))
+	must(t, err)
+	must(t, p.cmd.Process.Kill())
+	p.wait(t)
+	left, err := os.ReadDir(temporary)
+	must(t, err)
+	equal(t, "the temporary files", len(left), 0)
+}

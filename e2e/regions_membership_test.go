@@ -54,7 +54,9 @@ func TestJoinRefusals(t *testing.T) {
 	host, port, _ := net.SplitHostPort(first.network.Address)
 	keywords := "port=" + port + " host=" + host + " user=hop password=secret dbname=postgres"
 	Run(t, nil, "region", "join", "--database", joiner.address(), "--region", "4", "--peer", keywords).WantFailure(t, 2, "--peer must be a postgres:// URL")
-	Run(t, nil, "region", "address", "--database", keywords).WantFailure(t, 2, "--database must be a postgres:// URL")
+	for _, command := range []string{"address", "status", "retire --region 3", "join --region 4 --peer " + first.address()} {
+		Run(t, Env{"HOP_DATABASE=" + keywords}, strings.Fields("region "+command)...).WantFailure(t, 2, "--database must be a postgres:// URL")
+	}
 	equal(t, "what the refusals left", first.cluster.SQL(t, `SELECT (SELECT count(*) FROM regions) + (SELECT count(*) FROM pg_replication_slots)`), "0")
 
 	joiner.Number = 4

@@ -26,6 +26,8 @@ func openInput(name string) (file *os.File, size int64, release func(), err erro
 	if file, err = os.CreateTemp("", "hop-import-"); err != nil {
 		return nil, 0, nil, err
 	}
+	// Where an open file can be removed, not even a kill or a broken pipe leaves it behind.
+	_ = os.Remove(file.Name())
 	release = func() { _, _ = file.Close(), os.Remove(file.Name()) }
 	if size, err = io.Copy(file, source); err != nil {
 		release()

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -8,7 +9,6 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"hop/internal/backup"
-	"hop/internal/link"
 )
 
 type moveCommand struct {
@@ -23,11 +23,8 @@ func (*moveCommand) Help() string {
 }
 
 func (c *moveCommand) Run(ctx context.Context, out io.Writer) error {
-	if err := checkDatabaseURL("--database", c.Database); err != nil {
+	if err := cmp.Or(checkDatabaseURL("--database", c.Database), checkRegion(c.Region)); err != nil {
 		return err
-	}
-	if c.Region < 0 || c.Region >= link.Slices {
-		return failf(exitUsage, "--region must be from 0 to %d", link.Slices-1)
 	}
 	copied, err := backup.Move(ctx, c.Data, c.Database, c.Region)
 	if err != nil {

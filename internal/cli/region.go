@@ -29,6 +29,9 @@ type RegionDatabase struct {
 	Database string `required:"" env:"HOP_DATABASE" placeholder:"URL" help:"The postgres:// URL of this region's database."`
 }
 
+// Validate is called by the parser, beside the command's own.
+func (f RegionDatabase) Validate() error { return checkDatabaseURL("--database", f.Database) }
+
 func tellStep(step string) { warn("%s", step) }
 
 type regionJoinCommand struct {
@@ -43,16 +46,10 @@ func (*regionJoinCommand) Help() string {
 }
 
 func (c *regionJoinCommand) Validate() error {
-	if c.Region < 0 || c.Region >= link.Slices {
-		return fmt.Errorf("a region's number is from 0 to %d", link.Slices-1)
-	}
-	return nil
+	return cmp.Or(checkRegion(c.Region), checkDatabaseURL("--peer", c.Peer))
 }
 
 func (c *regionJoinCommand) Run(ctx context.Context, out io.Writer) error {
-	if err := cmp.Or(checkDatabaseURL("--database", c.Database), checkDatabaseURL("--peer", c.Peer)); err != nil {
-		return err
-	}
 	if err := store.Join(ctx, c.Database, c.Region, c.Peer, tellStep); err != nil {
 		return err
 	}
@@ -148,14 +145,18 @@ func (*regionAddressCommand) Help() string {
 }
 
 func (c *regionAddressCommand) Run(ctx context.Context, out io.Writer) error {
-	if err := checkDatabaseURL("--database", c.Database); err != nil {
-		return err
-	}
 	region, err := store.Readdress(ctx, c.Database)
 	if err == nil {
 		_, err = fmt.Fprintf(out, "The others now reach region %d by this URL.\n", region)
 	}
 	return err
+}
+
+func checkRegion(number int) error {
+	if number < 0 || number >= link.Slices {
+		return failf(exitUsage, "--region must be from 0 to %d", link.Slices-1)
+	}
+	return nil
 }
 
 func checkDatabaseURL(flag, url string) error {

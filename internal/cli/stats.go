@@ -13,9 +13,8 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"hop/internal/click"
-	"hop/internal/manage"
-
 	"hop/internal/link"
+	"hop/internal/manage"
 )
 
 type statsCommand struct {
@@ -46,7 +45,7 @@ func (c *statsCommand) Validate() error {
 func (c *statsCommand) Run(ctx context.Context, s *session) error {
 	r := request{path: "/v1/stats", query: params{"tag": c.Tag, "domain": c.Domain, "from": c.From, "to": c.To, "interval": c.Interval, "tz": c.TZ}}
 	if c.Link != "" {
-		r.path = pathOf("links", c.Link, "stats")
+		r.path = pathOf("links", strings.TrimSpace(c.Link), "stats")
 	}
 	stats, err := call[manage.Overview](ctx, s.client, r)
 	switch {
