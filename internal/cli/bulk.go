@@ -46,7 +46,7 @@ func (b bulk) run(ctx context.Context, input iter.Seq[line]) error {
 			}()
 		}
 	}()
-	r := report{printer: b.printer, unit: b.unit}
+	r := bulkReport{printer: b.printer, unit: b.unit}
 	for done := range pending {
 		for part := range done {
 			if r.print(part); r.halt != nil {

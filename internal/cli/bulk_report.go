@@ -5,8 +5,8 @@ import (
 	"fmt"
 )
 
-// report prints a job's results, and sums them up.
-type report struct {
+// bulkReport prints a job's results, and sums them up.
+type bulkReport struct {
 	printer
 	unit                string
 	lines, failed, last int
@@ -16,7 +16,7 @@ type report struct {
 	skipped int
 }
 
-func (r *report) print(lines []line) {
+func (r *bulkReport) print(lines []line) {
 	out := bufio.NewWriter(r.out)
 	p := printer{out: out, json: r.json}
 	for _, l := range lines {
@@ -42,13 +42,13 @@ func (r *report) print(lines []line) {
 	}
 }
 
-func (r *report) stopAt(l line) {
+func (r *bulkReport) stopAt(l line) {
 	if r.halt == nil {
 		r.halt = fmt.Errorf("stopped at %s %d: %w", r.unit, l.Number, l.halt)
 	}
 }
 
-func (r *report) outcome() error {
+func (r *bulkReport) outcome() error {
 	if r.halt == nil && r.failed > 0 {
 		return fmt.Errorf("%d of %d URLs failed", r.failed, r.lines)
 	}

@@ -40,7 +40,7 @@ func TestLinksMadeAfterAHaltKeepTheirPlaces(t *testing.T) {
 	}
 	away := errors.New("away")
 	var out strings.Builder
-	r := report{printer: printer{out: &out}, unit: "line"}
+	r := bulkReport{printer: printer{out: &out}, unit: "line"}
 	r.print([]line{made(1, "a"), {Number: 2, halt: away}})
 	r.print([]line{made(3, "c"), {Number: 4, halt: away}})
 	if got := out.String() + r.outcome().Error(); got != "a\n\nc\nstopped at line 2: away" {

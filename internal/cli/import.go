@@ -100,7 +100,7 @@ func (c *importCommand) read(ctx context.Context, data *io.SectionReader) (*tran
 }
 
 func (c *client) sendImport(ctx context.Context, batch manage.Import) ([]manage.Imported, error) {
-	r := request{method: http.MethodPost, path: "/v1/links:import", body: batch, repeatable: true, bulk: true, divisible: len(batch.Links) > 100}
+	r := request{method: http.MethodPost, path: "/v1/links:import", body: batch, repeatable: true, bulk: true, divisible: len(batch.Links) > transfer.SmallBatch}
 	answer, err := call[api.ImportResults](ctx, c, r)
 	p, _ := errors.AsType[*api.Problem](err)
 	switch {

@@ -32,32 +32,29 @@ func chartOf(s *click.Stats) (c chart) {
 	case len(s.Series) > 200:
 		short = "Jan 2006"
 	}
-	var points []click.Point
+	var clicks []int64
 	var described []string
-	for group := range slices.Chunk(s.Series, max((len(s.Series)+maxPoints-1)/maxPoints, 1)) {
-		p, label := click.Point{Time: group[0].Time}, group[0].Time.Format(full)
+	perPoint := max((len(s.Series)+maxPoints-1)/maxPoints, 1)
+	for group := range slices.Chunk(s.Series, perPoint) {
+		sum, label := int64(0), group[0].Time.Format(full)
 		for _, part := range group {
-			p.Clicks += part.Clicks
+			sum += part.Clicks
 		}
 		if len(group) > 1 {
 			label += " to " + group[len(group)-1].Time.Format(full)
 		}
-		points, described, c.Top = append(points, p), append(described, fmt.Sprint(label, "|", p.Clicks)), max(c.Top, p.Clicks)
+		clicks, described, c.Top = append(clicks, sum), append(described, fmt.Sprint(label, "|", sum)), max(c.Top, sum)
 	}
 	c.Top, c.Points = roundUp(c.Top), strings.Join(described, ";")
 	c.Levels = []string{humanize.Comma(c.Top), humanize.Comma(c.Top / 2), "0"}
-	clicks := make([]int64, len(points))
-	for i, p := range points {
-		clicks[i] = p.Clicks
-	}
 	c.Line = line(clicks, c.Top)
 	c.Area = c.Line + "V100H0Z"
 	// The ticks are spread evenly, so they must fall on points.
-	last := len(points) - 1
+	last := len(clicks) - 1
 	for _, gaps := range []int{4, 3, 5, 2, 1} {
 		if last >= gaps && (last%gaps == 0 || last > 20) {
 			for i := range gaps + 1 {
-				c.Ticks = append(c.Ticks, points[(last*i+gaps/2)/gaps].Time.Format(short))
+				c.Ticks = append(c.Ticks, s.Series[(last*i+gaps/2)/gaps*perPoint].Time.Format(short))
 			}
 			break
 		}

@@ -19,8 +19,6 @@ const (
 	maxRemarks = 100
 	// importPatience is how long an import waits for rate limits in all. Proxies often give an answer a minute.
 	importPatience = 40 * time.Second
-	// smallBatch is not too large for any database that is well.
-	smallBatch = 100
 )
 
 // importReport is what the page says of an import.
@@ -105,7 +103,7 @@ func (r *importRun) send(ctx context.Context, batch manage.Import) ([]manage.Imp
 		switch kind := link.KindOf(err); {
 		case kind == link.RateLimited && e.Field == "links" && len(batch.Links) > 1:
 			return nil, fmt.Errorf("%w: %w", transfer.ErrTooMany, err)
-		case kind == link.Unavailable && len(batch.Links) > smallBatch:
+		case kind == link.Unavailable && len(batch.Links) > transfer.SmallBatch:
 			return nil, fmt.Errorf("%w: %w", transfer.ErrTooSlow, err)
 		case kind == link.RateLimited && r.waited+e.RetryAfter <= importPatience:
 			pause := max(e.RetryAfter, 100*time.Millisecond)

@@ -2,13 +2,14 @@ package console
 
 import (
 	"cmp"
+	"net/url"
 
 	"hop/internal/manage"
 )
 
 func showKeys(c *call) error {
 	if c.Fault == nil {
-		c.form = map[string][]string{"scopes": {string(manage.Read), string(manage.Write)}}
+		c.form = url.Values{"scopes": {string(manage.Read), string(manage.Write)}}
 	}
 	return show[*manage.KeyPage](c, "keys")(c.service.Keys(c.r.Context(), c.Actor, c.paging()))
 }

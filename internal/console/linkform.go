@@ -75,7 +75,7 @@ func fingerprint(form url.Values, name string) string {
 	text := form.Get(name)
 	if name == "rules" {
 		for _, row := range ruleRows(form) {
-			text += strings.Join(row, "\x00") + "\x01"
+			text += strings.Join(row[:], "\x00") + "\x01"
 		}
 	}
 	return strconv.FormatUint(xxhash.Sum64String(strings.ReplaceAll(text, "\r", "")), 36)

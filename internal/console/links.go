@@ -79,7 +79,7 @@ func shorten(c *call) error {
 // editMany changes the links that are ticked.
 func editMany(c *call) error {
 	do, tags, chosen := c.Value("do"), splitList(c.Value("bulkTags")), c.form["link"]
-	p := map[string]manage.Patch{"tag": {AddTags: tags}, "untag": {RemoveTags: tags}}[do]
+	var p manage.Patch
 	switch {
 	case len(chosen) > listSize:
 		return link.Errorf(link.Invalid, "", "at most %d links can be changed at once", listSize)
@@ -89,6 +89,10 @@ func editMany(c *call) error {
 		p.Disabled = manage.Set(do == "disable")
 	case len(tags) == 0:
 		return link.Errorf(link.Invalid, "bulkTags", "type a tag first")
+	case do == "tag":
+		p.AddTags = tags
+	default:
+		p.RemoveTags = tags
 	}
 	var failed []string
 	var cause error

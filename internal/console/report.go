@@ -49,7 +49,7 @@ type ranking struct {
 type bar struct {
 	Name, Link string
 	Clicks     int64
-	// Width is in percent of the first bar.
+	// Width is in percent of the longest bar.
 	Width float64
 }
 
@@ -68,8 +68,12 @@ func (c *call) report(read func(click.Query) (*manage.Overview, error)) (r repor
 	c.fill("to", r.To.Add(-time.Second).Format(time.DateOnly))
 	rank := func(title, kind, empty string, bars []bar) {
 		bars = bars[:min(len(bars), rankingSize)]
-		for i := range bars {
-			bars[i].Width = 100 * float64(bars[i].Clicks) / float64(slices.MaxFunc(bars, func(a, b bar) int { return cmp.Compare(a.Clicks, b.Clicks) }).Clicks)
+		longest := int64(1)
+		for _, b := range bars {
+			longest = max(longest, b.Clicks)
+		}
+		for i, b := range bars {
+			bars[i].Width = 100 * float64(b.Clicks) / float64(longest)
 		}
 		if shown := min(len(bars), rankingShown); shown > 0 || empty != "" {
 			r.Rankings = append(r.Rankings, ranking{title, empty, kind, bars[:shown], bars[shown:]})

@@ -12,33 +12,50 @@ import (
 	"hop/internal/link"
 )
 
-// ruleFields are the inputs of one rule. The form has each of them once for every rule.
-var ruleFields = []field{
-	{Name: "systems", Label: "System", Type: "text", Hint: "iOS, Android"},
-	{Name: "devices", Label: "Device", Type: "text", Hint: "mobile, tablet"},
-	{Name: "countries", Label: "Country", Type: "text", Hint: "DE, AT"},
-	{Name: "languages", Label: "Language", Type: "text", Hint: "de, pt-BR"},
-	{Name: "query", Label: "Query parameter", Type: "text", Hint: "src=mail"},
-	{Name: "name", Label: "Name in statistics", Type: "text"},
-	{Name: "from", Label: "From", Type: "datetime-local"},
-	{Name: "until", Label: "Until", Type: "datetime-local"},
-	{Name: "url", Label: "Go to", Type: "textarea", Hint: "One URL. To split, a line for each: weight, URL and perhaps a name"},
+// The inputs of one rule, in the order in which they are shown.
+const (
+	ruleSystems = iota
+	ruleDevices
+	ruleCountries
+	ruleLanguages
+	ruleQuery
+	ruleName
+	ruleFrom
+	ruleUntil
+	ruleTarget
+	ruleInputs
+)
+
+// ruleRow has the text of each input of a rule.
+type ruleRow [ruleInputs]string
+
+// ruleFields describes the inputs. The form has each of them once for every rule.
+var ruleFields = [ruleInputs]field{
+	ruleSystems:   {Name: "systems", Label: "System", Type: "text", Hint: "iOS, Android"},
+	ruleDevices:   {Name: "devices", Label: "Device", Type: "text", Hint: "mobile, tablet"},
+	ruleCountries: {Name: "countries", Label: "Country", Type: "text", Hint: "DE, AT"},
+	ruleLanguages: {Name: "languages", Label: "Language", Type: "text", Hint: "de, pt-BR"},
+	ruleQuery:     {Name: "query", Label: "Query parameter", Type: "text", Hint: "src=mail"},
+	ruleName:      {Name: "name", Label: "Name in statistics", Type: "text"},
+	ruleFrom:      {Name: "from", Label: "From", Type: "datetime-local"},
+	ruleUntil:     {Name: "until", Label: "Until", Type: "datetime-local"},
+	ruleTarget:    {Name: "url", Label: "Go to", Type: "textarea", Hint: "One URL. To split, a line for each: weight, URL and perhaps a name"},
 }
 
 // hintedRules is how many rules show examples in their empty fields. More would only weigh the page down.
 const hintedRules = 5
 
-// ruleRows returns the texts of each rule that is not blank, in the order of ruleFields.
-func ruleRows(form url.Values) (rows [][]string) {
+// ruleRows returns the texts of each rule that is not blank.
+func ruleRows(form url.Values) (rows []ruleRow) {
 	// One more than fit is enough for the refusal.
 	for i := 0; i < len(form["rule.url"]) && len(rows) <= link.MaxRules; i++ {
-		row := make([]string, len(ruleFields))
+		var row ruleRow
 		for n, f := range ruleFields {
 			if values := form["rule."+f.Name]; i < len(values) {
 				row[n] = strings.TrimSpace(values[i])
 			}
 		}
-		if strings.Join(row, "") != "" {
+		if row != (ruleRow{}) {
 			rows = append(rows, row)
 		}
 	}
@@ -51,10 +68,11 @@ func (c *call) addRules(form url.Values, rules []link.Rule) {
 		for _, v := range r.Split {
 			lines = append(lines, fmt.Sprintf("%d %s %s", *v.Weight, strings.ReplaceAll(v.URL, " ", "%20"), v.Name))
 		}
-		for n, text := range []string{
-			joinList(r.Systems), joinList(r.Devices), joinList(r.Countries), joinList(r.Languages), joinList(r.Query), r.Name,
-			c.localTime(r.From), c.localTime(r.Until), strings.TrimSpace(strings.Join(lines, "\n")),
-		} {
+		for n, text := range (ruleRow{
+			ruleSystems: joinList(r.Systems), ruleDevices: joinList(r.Devices), ruleCountries: joinList(r.Countries),
+			ruleLanguages: joinList(r.Languages), ruleQuery: joinList(r.Query), ruleName: r.Name,
+			ruleFrom: c.localTime(r.From), ruleUntil: c.localTime(r.Until), ruleTarget: strings.TrimSpace(strings.Join(lines, "\n")),
+		}) {
 			form.Add("rule."+ruleFields[n].Name, text)
 		}
 	}
@@ -92,8 +110,9 @@ func (r *reader) rules() (rules []link.Rule) {
 	for i, row := range ruleRows(r.form) {
 		prefix := fmt.Sprintf("rules[%d].", i)
 		rule := link.Rule{
-			Systems: splitList(row[0]), Devices: splitList(row[1]), Countries: splitList(row[2]), Languages: splitList(row[3]),
-			Query: splitList(row[4]), Name: row[5], From: r.time(prefix+"from", row[6]), Until: r.time(prefix+"until", row[7]), URL: row[8],
+			Systems: splitList(row[ruleSystems]), Devices: splitList(row[ruleDevices]), Countries: splitList(row[ruleCountries]),
+			Languages: splitList(row[ruleLanguages]), Query: splitList(row[ruleQuery]), Name: row[ruleName],
+			From: r.time(prefix+"from", row[ruleFrom]), Until: r.time(prefix+"until", row[ruleUntil]), URL: row[ruleTarget],
 		}
 		if strings.Contains(rule.URL, "\n") {
 			rule.URL, rule.Split = "", readSplit(rule.URL)
@@ -123,7 +142,7 @@ func readSplit(text string) (split []link.Variant) {
 func (c *call) Rules() (rules [][]field) {
 	for i, row := range ruleRows(c.form) {
 		fields, prefix := c.BlankRule(), fmt.Sprintf("rules[%d]", i)
-		at := len(fields) - 1 // a fault of the split, or of the whole rule, stands by the target
+		at := ruleTarget // a fault of the split, or of the whole rule, stands by the target
 		for n := range fields {
 			if i >= hintedRules {
 				fields[n].Hint = ""
@@ -142,7 +161,7 @@ func (c *call) Rules() (rules [][]field) {
 
 // BlankRule returns the inputs of a new rule.
 func (*call) BlankRule() []field {
-	fields := slices.Clone(ruleFields)
+	fields := slices.Clone(ruleFields[:])
 	for n := range fields {
 		fields[n].Name = "rule." + fields[n].Name
 	}

@@ -13,6 +13,8 @@ import (
 )
 
 const (
+	// SmallBatch is not too large for any database that is well, so it never deserves ErrTooSlow.
+	SmallBatch = 100
 	firstBatch = 500
 	// batchTime is what a batch should take. Larger ones are quicker, but other writes wait for them.
 	batchTime = 350 * time.Millisecond

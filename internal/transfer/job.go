@@ -26,16 +26,11 @@ type Job struct {
 	// Done gets every row, in order, with its results.
 	Done func(Row) error
 
-	Summary
+	// These count what has become of the source's links. A row that cannot be read counts as one.
+	Added, Existing, Refused int
+
 	sizer     sizer
 	rehearsal rehearsal
-}
-
-// Summary counts what has become of a source's links. A row that cannot be read counts as one.
-type Summary struct {
-	Added    int `json:"added"`
-	Existing int `json:"existing"`
-	Refused  int `json:"refused"`
 }
 
 // Run imports rows in batches. Of two rows with one name the first wins.
