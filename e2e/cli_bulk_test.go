@@ -96,3 +96,23 @@ func TestCLISplitsBatchesAndWaitsForASlowKey(t *testing.T) {
 	equal(t, "links printed", len(strings.Fields(r.Stdout)), 122)
 	contains(t, "standard error", r.Stderr, "120 links a minute")
 }
+
+func TestCLIChangesManyLinksAndConfirmsThemInOrder(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, s *Server) {
+		env := s.clientEnv()
+		links := strings.Fields(Run(t, env, append([]string{"add"}, slices.Repeat([]string{page}, 100)...)...).OK(t))
+		// Requests that name the same link meet each other.
+		named := append(slices.Repeat(links[:1], 32), links...)
+		equal(t, "disabling", Run(t, env, append([]string{"disable"}, named...)...).OK(t), strings.Join(named, " is disabled\n")+" is disabled")
+		equal(t, "the links that are active", Run(t, env, "ls", "--state", "active").OK(t), "")
+
+		stranger := Run(t, Env{"HOP_URL=" + s.URL, "HOP_KEY=wrong"}, append([]string{"rm"}, links...)...)
+		stranger.WantFailure(t, 4, "stopped at "+links[0])
+		equal(t, "the lines about a wrong key", strings.Count(stranger.Stderr, "\n"), 1)
+
+		r := Run(t, env, slices.Concat([]string{"rm"}, named[:40], []string{"missing"}, named[40:])...)
+		equal(t, "deleting", r.Stdout, "deleted "+strings.Join(named, "\ndeleted ")+"\n")
+		contains(t, "standard error", r.Stderr, "1 of 133 failed")
+		equal(t, "the links that are left", Run(t, env, "ls").OK(t), "")
+	})
+}

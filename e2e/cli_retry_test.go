@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 )
 
 // behind returns the environment for reaching s through a proxy. The proxy passes
@@ -60,4 +61,21 @@ func TestCLIGivesUpSoonerThanABulkJob(t *testing.T) {
 	Run(t, refuse(http.StatusServiceUnavailable, "0"), "ls").WantFailure(t, 6, "503")
 	Run(t, refuse(http.StatusServiceUnavailable, "0"), "add", page, otherPage).OK(t)
 	Run(t, refuse(http.StatusNotFound, ""), "show", "menu").WantFailure(t, 1, "hop's address")
+}
+
+func TestCLIDeletesLinksSideBySide(t *testing.T) {
+	t.Parallel()
+	s := Start(t, Config{})
+	links, second := strings.Fields(s.CLI(t, "add", page, otherPage).OK(t)), make(chan struct{})
+	Run(t, behind(t, s, func(_ http.ResponseWriter, attempt int32) bool {
+		if attempt == 2 {
+			close(second)
+		}
+		select {
+		case <-second:
+		case <-time.After(10 * time.Second):
+			t.Error("the second request waited for the answer to the first")
+		}
+		return false
+	}), "rm", links[0], links[1]).OK(t)
 }

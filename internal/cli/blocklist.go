@@ -32,14 +32,11 @@ func (*blocklistAddCommand) Help() string {
 }
 
 func (c *blocklistAddCommand) Run(ctx context.Context, s *session) error {
-	return each(ctx, c.Hosts, func(host string) error {
+	return each(ctx, c.Hosts, sideBySide, func(host string) (func() error, error) {
 		blocked, err := call[manage.BlockedHost](ctx, s.client, request{
 			method: http.MethodPost, path: "/v1/blocklist", body: manage.NewBlockedHost{Host: host, Reason: c.Reason}, repeatable: true,
 		})
-		if err != nil {
-			return err
-		}
-		return s.result("blocked "+blocked.Host, blocked)
+		return func() error { return s.result("blocked "+blocked.Host, blocked) }, err
 	})
 }
 
@@ -65,7 +62,7 @@ type blocklistRmCommand struct {
 func (*blocklistRmCommand) Help() string { return examples("hop blocklist rm evil.example") }
 
 func (c *blocklistRmCommand) Run(ctx context.Context, s *session) error {
-	return s.removeEach(ctx, c.Hosts, "unblocked", func(host string) request { return request{path: pathOf("blocklist", host)} })
+	return s.removeEach(ctx, c.Hosts, sideBySide, "unblocked", func(host string) request { return request{path: pathOf("blocklist", host)} })
 }
 
 type feedsCommand struct{ sessionFlags }

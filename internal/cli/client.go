@@ -29,7 +29,7 @@ type client struct {
 
 func newClient(url, key string) *client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.MaxIdleConnsPerHost = batchesInFlight
+	transport.MaxIdleConnsPerHost = max(batchesInFlight, sideBySide)
 	// Following a redirect would turn a POST into a GET.
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return &client{url: url, key: key, http: http.Client{Transport: transport, CheckRedirect: stay}, notices: rate.Sometimes{Interval: time.Second}}

@@ -118,5 +118,5 @@ type domainRmCommand struct {
 func (*domainRmCommand) Help() string { return examples("hop domain rm go.example.com") }
 
 func (c *domainRmCommand) Run(ctx context.Context, s *session) error {
-	return s.removeEach(ctx, c.Hosts, "removed", func(host string) request { return request{path: pathOf("domains", host)} })
+	return s.removeEach(ctx, c.Hosts, inTurn, "removed", func(host string) request { return request{path: pathOf("domains", host)} })
 }

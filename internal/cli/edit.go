@@ -67,12 +67,9 @@ type severalLinks struct {
 }
 
 func (c *severalLinks) setDisabled(ctx context.Context, s *session, disabled bool) error {
-	return each(ctx, c.Links, func(name string) error {
+	return each(ctx, c.Links, sideBySide, func(name string) (func() error, error) {
 		l, err := s.edit(ctx, c.about(name), manage.Patch{Disabled: manage.Set(disabled)})
-		if err != nil {
-			return err
-		}
-		return s.result(l.ShortURL+" is "+string(l.State), l)
+		return func() error { return s.result(l.ShortURL+" is "+string(l.State), l) }, err
 	})
 }
 
@@ -102,5 +99,5 @@ func (*rmCommand) Help() string {
 }
 
 func (c *rmCommand) Run(ctx context.Context, s *session) error {
-	return s.removeEach(ctx, c.Links, "deleted", c.about)
+	return s.removeEach(ctx, c.Links, sideBySide, "deleted", c.about)
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -59,30 +58,4 @@ func exitStatus(err error) int {
 func warn(format string, args ...any) {
 	// PostgreSQL's driver gives each host that it has tried a line.
 	fmt.Fprintln(os.Stderr, "hop:", link.Printable(strings.ReplaceAll(fmt.Sprintf(format, args...), "\n\t", " ")))
-}
-
-// each does something for every name, also after one has failed, unless the
-// server is away. If all fail alike, the exit status is that of each.
-func each(ctx context.Context, names []string, do func(name string) error) error {
-	if len(names) == 1 {
-		return do(names[0])
-	}
-	failed, statuses, status := 0, map[int]bool{}, 0
-	for _, name := range names {
-		err := do(name)
-		if status = exitStatus(err); status == exitUnavailable || (err != nil && ctx.Err() != nil) {
-			return fmt.Errorf("stopped at %s: %w", name, err)
-		}
-		if statuses[status] = true; err != nil {
-			warn("%s: %v", name, err)
-			failed++
-		}
-	}
-	if failed == 0 {
-		return nil
-	}
-	if len(statuses) > 1 {
-		status = exitFailed
-	}
-	return failf(status, "%d of %d failed", failed, len(names))
 }

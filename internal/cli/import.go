@@ -102,11 +102,10 @@ func (c *importCommand) read(ctx context.Context, data *io.SectionReader) (*tran
 func (c *client) sendImport(ctx context.Context, batch manage.Import) ([]manage.Imported, error) {
 	r := request{method: http.MethodPost, path: "/v1/links:import", body: batch, repeatable: true, bulk: true, divisible: len(batch.Links) > transfer.SmallBatch}
 	answer, err := call[api.ImportResults](ctx, c, r)
-	p, _ := errors.AsType[*api.Problem](err)
 	switch {
-	case overAllowance(err), p != nil && p.Status == http.StatusRequestEntityTooLarge:
+	case overAllowance(err), answered(err, http.StatusRequestEntityTooLarge):
 		return nil, fmt.Errorf("%w: %w", transfer.ErrTooMany, err)
-	case r.divisible && overloaded(err):
+	case r.divisible && answered(err, http.StatusServiceUnavailable):
 		return nil, fmt.Errorf("%w: %w", transfer.ErrTooSlow, err)
 	case err == nil && len(answer.Results) != len(batch.Links):
 		return nil, c.notHop()

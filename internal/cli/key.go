@@ -72,5 +72,5 @@ type keyRevokeCommand struct {
 func (*keyRevokeCommand) Help() string { return examples("hop key revoke 4112") }
 
 func (c *keyRevokeCommand) Run(ctx context.Context, s *session) error {
-	return s.removeEach(ctx, c.IDs, "revoked", func(id string) request { return request{path: pathOf("keys", id)} })
+	return s.removeEach(ctx, c.IDs, inTurn, "revoked", func(id string) request { return request{path: pathOf("keys", id)} })
 }

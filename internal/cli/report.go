@@ -37,5 +37,5 @@ type reportDismissCommand struct {
 func (*reportDismissCommand) Help() string { return examples("hop report dismiss 5577006791947779410") }
 
 func (c *reportDismissCommand) Run(ctx context.Context, s *session) error {
-	return s.removeEach(ctx, c.IDs, "dismissed", func(id string) request { return request{path: pathOf("reports", id)} })
+	return s.removeEach(ctx, c.IDs, sideBySide, "dismissed", func(id string) request { return request{path: pathOf("reports", id)} })
 }

@@ -42,7 +42,7 @@ func (c *client) send(ctx context.Context, r request) (data []byte, err error) {
 		if data, header, err = c.try(ctx, r, body); err == nil {
 			return data, nil
 		}
-		if exitStatus(err) != exitUnavailable || overAllowance(err) || (r.divisible && overloaded(err)) {
+		if exitStatus(err) != exitUnavailable || overAllowance(err) || (r.divisible && answered(err, http.StatusServiceUnavailable)) {
 			return nil, withDoubt(err, inDoubt)
 		}
 		inDoubt = inDoubt || (r.method != "" && !r.repeatable && !refused(err))
@@ -90,9 +90,10 @@ func overAllowance(err error) bool {
 	return ok && p.Status == http.StatusTooManyRequests && p.Field == "links"
 }
 
-func overloaded(err error) bool {
+// answered reports whether an error is the server's answer with a status.
+func answered(err error, status int) bool {
 	p, ok := errors.AsType[*api.Problem](err)
-	return ok && p.Status == http.StatusServiceUnavailable
+	return ok && p.Status == status
 }
 
 // retryAfter reads seconds, or the date that a proxy may send instead.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"net/http"
 	"os"
 	"strings"
 
@@ -61,19 +60,4 @@ func (f sessionFlags) locate() (url, key string, err error) {
 		}
 	}
 	return url, key, err
-}
-
-// removeEach sends a DELETE for each name, and confirms it with a verb.
-func (s *session) removeEach(ctx context.Context, names []string, verb string, about func(name string) request) error {
-	return each(ctx, names, func(name string) error {
-		r := about(name)
-		r.method = http.MethodDelete
-		switch answer, err := s.send(ctx, r); {
-		case err != nil:
-			return err
-		case len(answer) > 0:
-			return s.notHop()
-		}
-		return s.done(verb + " " + name)
-	})
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"hop/internal/api"
 	"hop/internal/manage"
 )
 
@@ -43,7 +41,7 @@ func (c *showCommand) Run(ctx context.Context, s *session) error {
 	if err == nil && !c.History {
 		return s.printLink(l)
 	}
-	if p, ok := errors.AsType[*api.Problem](err); err != nil && (!c.History || !ok || p.Status != http.StatusGone) {
+	if err != nil && (!c.History || !answered(err, http.StatusGone)) {
 		return err
 	}
 	gone := err

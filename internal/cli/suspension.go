@@ -71,5 +71,5 @@ type suspensionRmCommand struct {
 func (*suspensionRmCommand) Help() string { return examples("hop suspension rm key-4112") }
 
 func (c *suspensionRmCommand) Run(ctx context.Context, s *session) error {
-	return s.removeEach(ctx, c.IDs, "lifted", func(id string) request { return request{path: pathOf("suspensions", id)} })
+	return s.removeEach(ctx, c.IDs, inTurn, "lifted", func(id string) request { return request{path: pathOf("suspensions", id)} })
 }

@@ -58,5 +58,5 @@ type tagRmCommand struct {
 func (*tagRmCommand) Help() string { return slowTagHelp + examples("hop tag rm draft") }
 
 func (c *tagRmCommand) Run(ctx context.Context, s *session) error {
-	return s.removeEach(ctx, c.Tags, "removed", func(tag string) request { return request{path: pathOf("tags", tag), slow: true} })
+	return s.removeEach(ctx, c.Tags, inTurn, "removed", func(tag string) request { return request{path: pathOf("tags", tag), slow: true} })
 }

@@ -64,5 +64,5 @@ type verdictRmCommand struct {
 func (*verdictRmCommand) Help() string { return examples("hop verdict rm https://example.com/login") }
 
 func (c *verdictRmCommand) Run(ctx context.Context, s *session) error {
-	return s.removeEach(ctx, c.URLs, "withdrew the verdict on", func(url string) request { return request{path: "/v1/verdicts", query: params{"url": url}} })
+	return s.removeEach(ctx, c.URLs, inTurn, "withdrew the verdict on", func(url string) request { return request{path: "/v1/verdicts", query: params{"url": url}} })
 }

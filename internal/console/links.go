@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"html/template"
 	"net/url"
+	"runtime/debug"
 	"strings"
+	"sync"
 
 	"hop/internal/link"
 	"hop/internal/manage"
@@ -96,17 +98,36 @@ func editMany(c *call) error {
 	}
 	var failed []string
 	var cause error
-	for _, shortURL := range chosen {
-		if _, err := c.service.Edit(c.r.Context(), c.Actor, manage.Ref{Code: shortURL}, p); link.KindOf(err) == link.Unavailable || link.KindOf(err) == link.Forbidden {
+	for i, err := range c.editAll(chosen, p) {
+		if link.KindOf(err) == link.Unavailable || link.KindOf(err) == link.Forbidden {
 			return err
 		} else if err != nil {
-			failed, cause = append(failed, cut(60, bare(shortURL))), cmp.Or(cause, err)
+			failed, cause = append(failed, cut(60, bare(chosen[i]))), cmp.Or(cause, err)
 		}
 	}
 	if link.KindOf(cause) != "" {
 		cause = link.Errorf(link.KindOf(cause), "", "%d of %d links were changed, but not %s: %v", len(chosen)-len(failed), len(chosen), strings.Join(failed, ", "), link.InField("", cause))
 	}
 	return c.done("edited", cause)
+}
+
+// editAll edits links side by side, so that they share the waits for the disk. It returns each one's error.
+func (c *call) editAll(shortURLs []string, p manage.Patch) []error {
+	errs := make([]error, len(shortURLs))
+	var editing sync.WaitGroup
+	for i, shortURL := range shortURLs {
+		editing.Go(func() {
+			// Outside the handler's goroutine a panic would end the process.
+			defer func() {
+				if cause := recover(); cause != nil {
+					errs[i] = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+				}
+			}()
+			_, errs[i] = c.service.Edit(c.r.Context(), c.Actor, manage.Ref{Code: shortURL}, p)
+		})
+	}
+	editing.Wait()
+	return errs
 }
 
 // Bookmarklet opens the form with the page that is being read.
