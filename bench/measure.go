@@ -63,12 +63,6 @@ func (b *bench) measure(ctx context.Context, w workload) (string, error) {
 		return "", err
 	}
 	defer stop()
-	if w.open > 0 {
-		// With so many requests waiting for one core, lookups would time out.
-		if _, err := b.settledLoad(ctx, hop, workload{pick: w.pick, status: w.status}, d); err != nil {
-			return "", err
-		}
-	}
 	if w.ruled {
 		return b.compareRuled(ctx, w, d, hop)
 	}

@@ -7,6 +7,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"hop/internal/link"
 )
@@ -25,6 +26,8 @@ type Resolver struct {
 	metrics *Metrics
 	// A lookup starts at first and, unless it is answered, ends at database.
 	first, database *stage
+	// failing is set if the database has failed its latest batch.
+	failing atomic.Bool
 	// cluster is nil if this process makes all writes.
 	cluster *follower
 

@@ -24,6 +24,7 @@ type fakeSource struct {
 	asked  int
 	err    error
 	gate   chan struct{}
+	takes  time.Duration
 }
 
 func (*fakeSource) Lookups() int { return 2 }
@@ -35,8 +36,9 @@ func (s *fakeSource) Routes(ctx context.Context, keys []link.Key) ([][]link.Rout
 	for i, key := range keys {
 		found[i] = s.routes[key]
 	}
-	err, gate := s.err, s.gate
+	err, gate, takes := s.err, s.gate, s.takes
 	s.mu.Unlock()
+	time.Sleep(takes)
 	if gate != nil {
 		select {
 		case <-gate:
@@ -211,6 +213,32 @@ func TestFailureIsNeitherCachedNorUnknown(t *testing.T) {
 		r.hold(nil)
 		r.want("a", "target")
 		r.wantLookups(3)
+	})
+}
+
+func TestCrowdWaitsItsTurnOnlyWhileTheSourceAnswers(t *testing.T) {
+	withRig(t, func(t *testing.T, r rig) {
+		const crowd = 6 * lookupBatch
+		r.locked(func() { r.db.takes = lookupTimeout * 2 / 3 })
+		var visitors sync.WaitGroup
+		for i := range crowd {
+			visitors.Go(func() { r.want("slow"+strconv.Itoa(i), "") })
+		}
+		visitors.Wait()
+
+		r.locked(func() { r.db.takes, r.db.gate = 0, make(chan struct{}) })
+		start := time.Now()
+		for i := range crowd {
+			visitors.Go(func() {
+				time.Sleep(time.Duration(i) * time.Microsecond)
+				if _, err := r.Resolve(link.DefaultDomain, []byte("hung"+strconv.Itoa(i)), link.Now()); err == nil {
+					t.Error("a source that hangs gave an answer")
+				}
+			})
+		}
+		if visitors.Wait(); time.Since(start) > 2*time.Second {
+			t.Errorf("visitors waited %v for a source that hangs", time.Since(start))
+		}
 	})
 }
 

@@ -14,9 +14,11 @@ import (
 )
 
 const (
-	// lookupTimeout bounds the wait for a turn, and then the lookup itself.
+	// lookupTimeout bounds a lookup and, while the database fails, the wait for a turn.
 	lookupTimeout = 900 * time.Millisecond
-	lookupBatch   = 128
+	// turnTimeout bounds that wait while it answers, as when thousands of visitors meet an empty cache.
+	turnTimeout = 5 * time.Second
+	lookupBatch = 128
 	// maxFlights is how many names can wait at a stage.
 	maxFlights = 1 << 15
 
@@ -85,8 +87,11 @@ func keysOf(batch []*flight) []link.Key {
 }
 
 func (r *Resolver) askDatabase(source Source, batch []*flight) {
-	now := link.Now()
-	for len(batch) > 0 && batch[0].queued.Add(lookupTimeout) < now {
+	now, patience := link.Now(), turnTimeout
+	if r.failing.Load() {
+		patience = lookupTimeout
+	}
+	for len(batch) > 0 && batch[0].queued.Add(patience) < now {
 		r.land(batch[0], entry{}, errBusy, now)
 		batch = batch[1:]
 	}
@@ -97,7 +102,7 @@ func (r *Resolver) askDatabase(source Source, batch []*flight) {
 	defer cancel()
 	r.metrics.databaseLookups.Add(float64(len(batch)))
 	found, err := source.Routes(ctx, keysOf(batch))
-	if err != nil {
+	if r.failing.Store(err != nil); err != nil {
 		r.metrics.lookupFailed(err)
 	}
 	failures, partial := errors.AsType[link.Failures](err)
