@@ -19,6 +19,7 @@ func TestBlocklistRefusesEverySpellingEverywhere(t *testing.T) {
 			"https://BÜCHER.example/", "https://xn--bcher-kva.example/",
 			"http://203.0.113.9./", "http://3405803785/", "http://0xcb.0.0161.9/", "http://[::ffff:203.0.113.9]/", "http://[64:ff9b::cb00:7109]/",
 			"http://[2001:0db8:0:0:0:0:0:1]:81/",
+			"mailto:x@EVIL.example", "mailto:a@example.com,x%40mail.bücher.example", "mailto:a@example.com?subject=Hi&bcc=x@[203.0.113.9]",
 		} {
 			for _, r := range []struct{ method, path, body string }{
 				{http.MethodPost, "/v1/links", `{"url": %s}`},
@@ -36,6 +37,7 @@ func TestBlocklistRefusesEverySpellingEverywhere(t *testing.T) {
 		for _, lookalike := range []string{
 			"notevil.example", "evil.example.com", "bucher.example", "example.com/evil.example", "example.com/?to=https://evil.example/",
 			"example.com#@evil.example", "http://203.0.113.90/", "http://[2001:db8::10]/",
+			"mailto:evil.example@example.com?body=x@evil.example",
 		} {
 			s.Create(t, NewLink{URL: lookalike})
 		}
@@ -88,6 +90,25 @@ func TestBlockingAHostTakesItsLinksDownUntilItIsUnblocked(t *testing.T) {
 	})
 }
 
+func TestBlockingAHostCoversItsMailAddresses(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, s *Server) {
+		const evil, good = "mailto:x@evil.example", "mailto:team@example.com"
+		s.Create(t, NewLink{URL: evil, Alias: "old"})
+		s.API(t, http.MethodPost, "/v1/links", `{"alias": "open", "url": "`+good+`", "forwardQuery": true}`).Want(t, http.StatusCreated)
+		s.Visit(t, "old").WantRedirect(t, evil)
+
+		s.Block(t, "evil.example")
+		s.Visit(t, "old").Want(t, http.StatusGone)
+		equal(t, "the blocked links", s.Listed(t, "state=blocked"), "old")
+		s.Visit(t, "open?cc=x@evil.example").Want(t, http.StatusGone)
+		s.Visit(t, "open?subject=Hi").WantRedirect(t, good+"?subject=Hi")
+		s.ImportFile(t, "code,url\na,"+evil+"\nb,"+good+"\n").WantImported(t, 1, 0, 1, "evil.example")
+
+		s.API(t, http.MethodDelete, "/v1/blocklist/evil.example", "").Want(t, http.StatusNoContent)
+		s.Visit(t, "old").WantRedirect(t, evil)
+	})
+}
+
 func TestG4BlocklistReachesEveryNodeWithinASecond(t *testing.T) {
 	a, b := twoNodes(t)
 	cached, cold := a.Create(t, NewLink{URL: page}).Code, a.Create(t, NewLink{URL: otherPage}).Code
@@ -108,10 +129,13 @@ func TestAllowlist(t *testing.T) {
 	s.Restart(t)
 	s.Visit(t, old.Code).WantRedirect(t, page)
 	s.Block(t, "old.corp.example")
-	for _, target := range []string{"corp.example", "wiki.corp.example./a", "xn--bcher-kva.example", "mailto:team@example.com", old.ShortURL} {
+	for _, target := range []string{"corp.example", "wiki.corp.example./a", "xn--bcher-kva.example", "mailto:team@corp.example", "tel:+15550100", old.ShortURL} {
 		s.Create(t, NewLink{URL: target})
 	}
-	for _, target := range []string{otherPage, "notcorp.example", "corp.example.com", "example.com/corp.example", "old.corp.example", "https://./"} {
+	for _, target := range []string{
+		otherPage, "notcorp.example", "corp.example.com", "example.com/corp.example", "old.corp.example", "https://./",
+		"mailto:team@corp.example?cc=x@example.com",
+	} {
 		s.Do(t, s.CreateRequest(NewLink{URL: target})).WantProblem(t, http.StatusBadRequest, "blocked")
 		s.Do(t, s.EditRequest(old.Code, Patch{URL: target})).WantProblem(t, http.StatusBadRequest, "blocked")
 	}

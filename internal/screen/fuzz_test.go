@@ -48,6 +48,18 @@ func FuzzHost(f *testing.F) {
 	})
 }
 
+func FuzzAddresses(f *testing.F) {
+	for _, seed := range []string{"", "a@b.example,", "J. Doe <a@(c)é.example>;", "?cc=%40[IPv6:::1]&to=", `"@("@`, "//a@b/"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, before string) {
+		target, err := link.Schemes{}.ParseTarget("mailto:" + before + " x@evil.example")
+		if hosts := hostsIn(target.URL); err == nil && !strings.Contains(before, "?") && !slices.Contains(hosts, "evil.example") {
+			t.Fatalf("%s has only the hosts %q", target.URL, hosts)
+		}
+	})
+}
+
 func FuzzCanonical(f *testing.F) {
 	for _, seed := range []string{"http://a.b.c.d.e.example.co.uk/1/./2//3/../%2525%32%35?q=%23#f", "https://[64:ff9b::c000:201]:8/%3f", "http://.a..example./é/"} {
 		f.Add(seed)

@@ -45,6 +45,11 @@ func (l *list) addPage(host, rest string) {
 	l.marks[digest(host)] |= hasPages
 }
 
+// hasHost reports whether a host is listed as a whole.
+func (l *list) hasHost(host string) bool {
+	return l != nil && anyParent(host, func(h string) bool { return l.marks[digest(h)]&listed != 0 })
+}
+
 // has also finds a listed URL to which parameters have been added.
 func (l *list) has(host, rest string) bool {
 	if l == nil {

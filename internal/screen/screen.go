@@ -140,6 +140,11 @@ func (b *book) enter(r link.Ruling) {
 	}
 }
 
+// blocks reports whether the blocklist covers a host.
+func (b *book) blocks(host string) bool {
+	return anyParent(host, func(h string) bool { return b.hosts[h] })
+}
+
 // put keeps no zero values.
 func put[K, V comparable](m map[K]V, key K, value V) {
 	if m[key] = value; value == *new(V) {
@@ -170,8 +175,8 @@ func (s *Screen) Suspended(key, workspace link.ID) bool {
 	return s.keys[key] || s.workspaces[workspace]
 }
 
-// Link judges a link by the worst of its targets. It does not allocate, unless a
-// target has escapes or doubled slashes and a feed lists a URL on its host.
+// Link judges a link by the worst of its targets. It does not allocate for web pages,
+// unless one has escapes or doubled slashes and a feed lists a URL on its host.
 func (s *Screen) Link(r *link.Route) link.Finding {
 	if !s.ruled.Load() && len(s.feeds) == 0 {
 		return link.Finding{}
@@ -200,8 +205,12 @@ func (s *Screen) Link(r *link.Route) link.Finding {
 // administrator's verdict. Of the rest the most severe counts.
 func (s *Screen) Target(target string) (worst link.Finding) {
 	host, rest := split(target)
+	var others []string
+	if !link.IsWeb(target) {
+		others = hostsIn(target)
+	}
 	s.mu.RLock()
-	listed := len(s.hosts) > 0 && anyParent(host, func(h string) bool { return s.hosts[h] })
+	listed := len(s.hosts) > 0 && (s.blocks(host) || slices.ContainsFunc(others, s.blocks))
 	o := s.targets[digest(target)]
 	s.mu.RUnlock()
 	if listed {
@@ -209,8 +218,10 @@ func (s *Screen) Target(target string) (worst link.Finding) {
 	}
 	judge := 0
 	if o[0] == 0 {
-		if slices.ContainsFunc(s.feeds, func(f *Feed) bool { return f.list.Load().has(host, rest) }) {
-			return link.Finding{Verdict: link.Block, Source: link.ByFeed}
+		for _, f := range s.feeds {
+			if l := f.list.Load(); l.has(host, rest) || slices.ContainsFunc(others, l.hasHost) {
+				return link.Finding{Verdict: link.Block, Source: link.ByFeed}
+			}
 		}
 		judge = slices.Index(o[:], slices.Max(o[:]))
 	}
@@ -240,13 +251,23 @@ func (s *Screen) opinion(judge link.Source, target string) link.Verdict {
 // installation's own short links, outside the allowlist.
 func (s *Screen) Admit(field, target string, own bool) error {
 	host, _ := split(target)
-	switch found := s.Target(target); {
-	case found.Source == link.ByBlocklist:
-		return link.Errorf(link.BlockedTarget, field, "links to %.253s are blocked here; ask the administrator if that is a mistake", host)
-	case found.Verdict == link.Block:
+	hosts := []string{host}
+	if !link.IsWeb(target) {
+		hosts = hostsIn(target)
+	}
+	for _, host := range hosts {
+		s.mu.RLock()
+		blocked := s.blocks(host)
+		s.mu.RUnlock()
+		if blocked {
+			return link.Errorf(link.BlockedTarget, field, "links to %.253s are blocked here; ask the administrator if that is a mistake", host)
+		}
+		if len(s.allowed) > 0 && !own && !anyParent(host, func(h string) bool { return slices.Contains(s.allowed, h) }) {
+			return link.Errorf(link.BlockedTarget, field, "only some hosts can be linked to here, and %.253s is not among them; ask the administrator to allow it", host)
+		}
+	}
+	if found := s.Target(target); found.Verdict == link.Block {
 		return link.Errorf(link.BlockedTarget, field, "this URL is blocked here as harmful (source: %s); ask the administrator if that is a mistake", found.Source)
-	case len(s.allowed) > 0 && (host != "" || link.IsWeb(target)) && !own && !anyParent(host, func(h string) bool { return slices.Contains(s.allowed, h) }):
-		return link.Errorf(link.BlockedTarget, field, "only some hosts can be linked to here, and %.253s is not among them; ask the administrator to allow it", host)
 	}
 	return nil
 }
