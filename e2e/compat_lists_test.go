@@ -133,3 +133,31 @@ func TestShlinkCountsRobotsForEachLinkAndTag(t *testing.T) {
 		equal(t, "the links' visits", fmt.Sprint(visited("/short-urls?itemsPerPage=100&orderBy=shortCode-ASC")), "[n0{5 1} n40{0 2} n41{0 3} n99{0 4}]")
 	})
 }
+
+func TestShlinkCountsThousandsOfTagsThatShareLinks(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, s *Server) {
+		// With these and "all" there are more tags than a page holds.
+		links := make([]NewLink, 250)
+		for i := range links {
+			links[i] = NewLink{URL: page, Alias: fmt.Sprint("n", i), Tags: []string{"all"}}
+			for n := range 40 {
+				links[i].Tags = append(links[i].Tags, fmt.Sprintf("t%d-%02d", i, n))
+			}
+		}
+		s.CreateAll(t, links...)
+		s.Click(t, 3, "n7")
+		s.Click(t, 2, "n8")
+		s.Click(t, 4, "n8", "User-Agent: "+previewAgent)
+		s.AwaitClicks(t, "n7", 3)
+		s.AwaitClicks(t, "n8", 6)
+		type counted struct {
+			Tag           string
+			VisitsSummary struct{ NonBots, Bots int }
+		}
+		for order, want := range map[string]string{
+			"tag-ASC": "[{all {5 4}} {t0-00 {0 0}}]", "visits-DESC": "[{all {5 4}} {t8-00 {2 4}}]", "nonBotVisits-DESC": "[{all {5 4}} {t7-00 {3 0}}]",
+		} {
+			equal(t, "the first tags by "+order, fmt.Sprint(shlinkList[counted](t, s, "/tags/stats?orderBy="+order).Data[:2]), want)
+		}
+	})
+}

@@ -142,3 +142,17 @@ func workspaceSubject(workspace, domain link.ID) store.Subject {
 
 // unknownSubject counts requests for names that a domain does not have.
 func unknownSubject(domain link.ID) store.Subject { return store.Subject{ID: domain, Name: "/unknown"} }
+
+func workspaceSubjects(workspace link.ID, domains []link.ID) (subjects []store.Subject) {
+	for _, domain := range domains {
+		subjects = append(subjects, workspaceSubject(workspace, domain))
+	}
+	return subjects
+}
+
+func unknownSubjects(domains []link.ID) (subjects []store.Subject) {
+	for _, domain := range domains {
+		subjects = append(subjects, unknownSubject(domain))
+	}
+	return subjects
+}

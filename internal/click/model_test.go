@@ -42,6 +42,11 @@ func (m model) where(keep func(event) bool) model {
 
 func (m model) people() model { return m.where(func(e event) bool { return !e.Bot }) }
 
+func (m model) count() Count {
+	people := len(m.people())
+	return Count{int64(people), int64(len(m) - people)}
+}
+
 func (m model) between(from, to time.Time) model {
 	return m.where(func(e event) bool { return !e.Time.Before(from) && e.Time.Before(to) })
 }
@@ -252,6 +257,7 @@ func (w *world) ask(t *rapid.T) {
 	ofLink := w.where(func(e event) bool { return e.LinkRef == ref })
 	equal(t, "the total", w.total(ref), int64(len(ofLink.people())))
 	w.checkLog(t, ref, q, ofLink.between(from, to))
+	w.checkCounts(t)
 
 	grain := func(t time.Time) time.Duration {
 		if w.now.Sub(t) > 48*time.Hour {
@@ -267,6 +273,9 @@ func (w *world) ask(t *rapid.T) {
 	must(t, err)
 	ofWorkspace := w.where(func(e event) bool { return e.Workspace == ref.Workspace && slices.Contains(domains, e.Domain) })
 	ofWorkspace.check(t, stats, from, to, q.Interval, w.zone)
+	count, err := w.WorkspaceCount(t.Context(), ref.Workspace, domains)
+	must(t, err)
+	equal(t, "the workspace's count", count, ofWorkspace.count())
 	got, want := map[LinkRef]int64{}, map[LinkRef]int64{}
 	for _, l := range leaders {
 		got[l.LinkRef] = l.Clicks
@@ -275,6 +284,19 @@ func (w *world) ask(t *rapid.T) {
 		want[e.LinkRef]++
 	}
 	equal(t, "the top links", got, want)
+}
+
+func (w *world) checkCounts(t *rapid.T) {
+	const day = 24 * time.Hour
+	counts, err := w.Counts(t.Context(), modelLinks)
+	must(t, err)
+	trends, err := w.Trends(t.Context(), modelLinks, 2, link.At(w.now))
+	must(t, err)
+	for i, ref := range modelLinks {
+		ofLink, today := w.where(func(e event) bool { return e.LinkRef == ref }), w.now.Truncate(day)
+		equal(t, "the count", counts[i], ofLink.count())
+		equal(t, "the trend", trends[i], []int64{ofLink.between(today.Add(-day), today).count().People, ofLink.between(today, today.Add(day)).count().People})
+	}
 }
 
 func (w *world) checkLog(t *rapid.T, ref LinkRef, q Query, want model) {

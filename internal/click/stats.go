@@ -91,21 +91,17 @@ func (l *Ledger) GroupStats(ctx context.Context, refs []LinkRef, p Period, n int
 // WorkspaceStats returns the statistics of a workspace on the given domains,
 // and its n most clicked links.
 func (l *Ledger) WorkspaceStats(ctx context.Context, workspace link.ID, domains []link.ID, p Period, n int) (*Stats, []Leader, error) {
-	r, err := l.domainReport(ctx, domains, p, func(domain link.ID) store.Subject { return workspaceSubject(workspace, domain) })
+	r, err := l.domainReport(ctx, workspaceSubjects(workspace, domains), p)
 	return r.stats(), r.leaders(n), err
 }
 
 // UnknownNames returns the n names that people most asked the domains for in vain.
 func (l *Ledger) UnknownNames(ctx context.Context, domains []link.ID, p Period, n int) ([]Leader, error) {
-	r, err := l.domainReport(ctx, domains, p, unknownSubject)
+	r, err := l.domainReport(ctx, unknownSubjects(domains), p)
 	return r.leaders(n), err
 }
 
-func (l *Ledger) domainReport(ctx context.Context, domains []link.ID, p Period, subject func(link.ID) store.Subject) (*report, error) {
-	subjects := make([]store.Subject, len(domains))
-	for i, domain := range domains {
-		subjects[i] = subject(domain)
-	}
+func (l *Ledger) domainReport(ctx context.Context, subjects []store.Subject, p Period) (*report, error) {
 	r := newReport(p)
 	return r, l.Store.ReadClicks(ctx, func(tx store.Clicks) error { return r.read(ctx, tx, subjects) })
 }

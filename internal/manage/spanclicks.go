@@ -81,6 +81,13 @@ func (s *Service) logged(d Dates) (from, to string, some bool) {
 	return d.From.UTC().Format(time.RFC3339Nano), d.To.UTC().Format(time.RFC3339Nano), d.From.Before(d.To)
 }
 
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
+
 // visited returns those of a group's links that people have clicked.
 func (s *Service) visited(ctx context.Context, actor Actor, group *selector, dates Dates) (refs []click.LinkRef, err error) {
 	from, to, some := s.logged(dates)
@@ -105,11 +112,12 @@ func (s *Service) visited(ctx context.Context, actor Actor, group *selector, dat
 	if err != nil {
 		return nil, err
 	}
-	if clicksOf(top) < stats.Clicks {
-		return nil, link.Errorf(link.Invalid, "", "these visits are spread over too many links to list; choose shorter dates, a tag or one link")
-	}
+	var covered int64
 	for _, leader := range top {
-		refs = append(refs, leader.LinkRef)
+		refs, covered = append(refs, leader.LinkRef), covered+leader.Clicks
+	}
+	if covered < stats.Clicks {
+		return nil, link.Errorf(link.Invalid, "", "these visits are spread over too many links to list; choose shorter dates, a tag or one link")
 	}
 	return refs, nil
 }

@@ -72,37 +72,6 @@ func (s *Service) TagSpan(ctx context.Context, actor Actor, q TagQuery, span Spa
 	return page, err
 }
 
-func (s *Service) tallyTags(ctx context.Context, actor Actor, tags []TalliedTag) error {
-	var links int64
-	for _, t := range tags {
-		links += t.Links
-	}
-	if links > MaxTagStats || len(tags) > MaxSpan {
-		return link.Errorf(link.Invalid, "", "this counts the clicks of up to %d tags on %d links at once; ask for a smaller page, in the order of names", MaxSpan, MaxTagStats)
-	}
-	// Each day of the period costs time for each tag, and no click is older than its link.
-	oldest, err := s.Store.Oldest(ctx, actor.Workspace, "", false, &link.Link{}, 1)
-	if err != nil || len(oldest) == 0 {
-		return err
-	}
-	period, err := since(oldest[0].CreatedAt.UTC())
-	if err != nil {
-		return err
-	}
-	for i := range tags {
-		refs, err := s.tagged(ctx, actor, tags[i].Tag, 0)
-		if err != nil {
-			return err
-		}
-		stats, _, err := s.Clicks.GroupStats(ctx, refs, period, 0)
-		if err != nil {
-			return err
-		}
-		tags[i].Tally = Tally{stats.Clicks, stats.Bots}
-	}
-	return nil
-}
-
 // RenameTagApart is RenameTag, but refuses a name that is in use when it starts.
 func (s *Service) RenameTagApart(ctx context.Context, actor Actor, name, to string) error {
 	old, oldErr := link.ParseTag("tag", name)

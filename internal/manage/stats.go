@@ -37,11 +37,7 @@ func (s *Service) Trends(ctx context.Context, actor Actor, links []*Link, days i
 	}
 	ctx, cancel := context.WithTimeout(ctx, searchTimeout)
 	defer cancel()
-	refs := make([]click.LinkRef, len(links))
-	for i, l := range links {
-		refs[i] = l.ref
-	}
-	return s.Clicks.Trends(ctx, refs, days, link.Now())
+	return s.Clicks.Trends(ctx, refsOfViews(links), days, link.Now())
 }
 
 // Overview is the statistics of many links.
@@ -121,22 +117,16 @@ func (s *Service) tagStats(ctx context.Context, actor Actor, filter search.Filte
 	if tag.Links > MaxTagStats {
 		return nil, nil, link.Errorf(link.Invalid, "tag", "a tag's statistics cover up to %d links, and this one has %d; ask for the workspace's", MaxTagStats, tag.Links)
 	}
-	refs, err := s.tagged(ctx, actor, *tag, filter.Domain)
+	refs := make([]click.LinkRef, 0, tag.Links)
+	err = s.Store.Tagged(ctx, actor.Workspace, []string{tag.Name}, func(_ int, id, domain link.ID, name string) {
+		if filter.Domain == 0 || filter.Domain == domain {
+			refs = append(refs, click.LinkRef{ID: id, Workspace: actor.Workspace, Domain: domain, Name: name})
+		}
+	})
 	if err != nil {
 		return nil, nil, err
 	}
 	return s.Clicks.GroupStats(ctx, refs, period, leaders)
-}
-
-// tagged returns a tag's links on one domain, or on all for zero.
-func (s *Service) tagged(ctx context.Context, actor Actor, tag Tag, only link.ID) ([]click.LinkRef, error) {
-	refs := make([]click.LinkRef, 0, tag.Links)
-	err := s.Store.Tagged(ctx, actor.Workspace, tag.Name, func(id, domain link.ID, name string) {
-		if only == 0 || only == domain {
-			refs = append(refs, click.LinkRef{ID: id, Workspace: actor.Workspace, Domain: domain, Name: name})
-		}
-	})
-	return refs, err
 }
 
 func (s *Service) viewLeaders(leaders []click.Leader) []Leader {

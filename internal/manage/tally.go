@@ -2,114 +2,85 @@ package manage
 
 import (
 	"context"
-	"math"
-	"slices"
-	"time"
 
 	"hop/internal/click"
 	"hop/internal/link"
 )
 
-// botGroups is into how many groups countBots splits one. With fewer it would read the same roll-ups more often.
-const botGroups = 32
-
 // Tally counts the redirects of people and of robots.
-type Tally struct{ People, Bots int64 }
+type Tally = click.Count
 
-// since returns the period from the day before a time until now, as far back as a period can go.
-func since(start time.Time) (click.Period, error) {
-	now := time.Now()
-	from := later(start.AddDate(0, 0, -1), now.AddDate(0, 0, 2-click.MaxBuckets))
-	return click.ParsePeriod(click.Query{From: from.UTC().Format(time.DateOnly)}, now)
-}
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
-}
-
-// Tallies returns all redirects so far, for links that the Service has returned.
+// Tallies returns all redirects so far, for distinct links that the Service has returned.
 func (s *Service) Tallies(ctx context.Context, links ...*Link) ([]Tally, error) {
 	ctx, cancel := context.WithTimeout(ctx, searchTimeout)
 	defer cancel()
-	oldest := time.Now()
-	for _, l := range links {
-		if l.CreatedAt.Before(oldest) {
-			oldest = l.CreatedAt
-		}
-	}
-	period, err := since(oldest)
-	if err != nil {
-		return nil, err
-	}
-	// Only roll-ups count robots. Links without people's clicks seldom have any, so they are asked for together.
-	var quiet []click.LinkRef
-	bots := map[link.ID]int64{}
-	for _, l := range links {
-		if l.Clicks == 0 {
-			quiet = append(quiet, l.ref)
-		} else if err := s.countBots(ctx, []click.LinkRef{l.ref}, period, bots); err != nil {
-			return nil, err
-		}
-	}
-	if err := s.countBots(ctx, quiet, period, bots); err != nil {
-		return nil, err
-	}
-	tallies := make([]Tally, len(links))
+	tallies, err := s.Clicks.Counts(ctx, refsOfViews(links))
 	for i, l := range links {
-		tallies[i] = Tally{l.Clicks, bots[l.ref.ID]}
+		// Only this has the clicks that a link was imported with.
+		tallies[i].People = l.Clicks
 	}
-	return tallies, nil
+	return tallies, err
 }
 
-// countBots enters robots' requests for each link. It splits a group for as long as it has any.
-func (s *Service) countBots(ctx context.Context, refs []click.LinkRef, period click.Period, bots map[link.ID]int64) error {
-	if len(refs) == 0 {
-		return nil
-	}
-	stats, _, err := s.Clicks.GroupStats(ctx, refs, period, 0)
-	if err != nil || stats.Bots == 0 {
-		return err
-	}
-	if len(refs) == 1 {
-		bots[refs[0].ID] = stats.Bots
-		return nil
-	}
-	for some := range slices.Chunk(refs, (len(refs)+botGroups-1)/botGroups) {
-		if err := s.countBots(ctx, some, period, bots); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// WorkspaceTally returns all redirects of the workspace so far, and how often people
-// have asked for unknown names where the actor may see that. The second is a lower
-// bound, since a roll-up keeps only the most frequent names.
-func (s *Service) WorkspaceTally(ctx context.Context, actor Actor) (tally Tally, unknown int64, err error) {
+// WorkspaceTally returns all redirects of the workspace so far.
+func (s *Service) WorkspaceTally(ctx context.Context, actor Actor) (Tally, error) {
 	if err := actor.Need(Read); err != nil {
-		return tally, 0, err
+		return Tally{}, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, searchTimeout)
 	defer cancel()
-	period, err := since(time.Time{})
-	if err != nil {
-		return tally, 0, err
-	}
-	all, own := s.statsDomains(actor, 0)
-	stats, _, err := s.Clicks.WorkspaceStats(ctx, actor.Workspace, all, period, 0)
-	if err != nil {
-		return tally, 0, err
-	}
-	names, err := s.Clicks.UnknownNames(ctx, own, period, math.MaxInt)
-	return Tally{stats.Clicks, stats.Bots}, clicksOf(names), err
+	all, _ := s.statsDomains(actor, 0)
+	return s.Clicks.WorkspaceCount(ctx, actor.Workspace, all)
 }
 
-func clicksOf(leaders []click.Leader) (sum int64) {
-	for _, l := range leaders {
-		sum += l.Clicks
+// UnknownTally returns how often people have asked for unknown names, where the actor may see that.
+func (s *Service) UnknownTally(ctx context.Context, actor Actor) (Tally, error) {
+	if err := actor.Need(Read); err != nil {
+		return Tally{}, err
 	}
-	return sum
+	ctx, cancel := context.WithTimeout(ctx, searchTimeout)
+	defer cancel()
+	_, own := s.statsDomains(actor, 0)
+	return s.Clicks.UnknownCount(ctx, own)
+}
+
+// tallyTags fills in the tags' clicks. It reads each link's once, however many of the tags it has.
+func (s *Service) tallyTags(ctx context.Context, actor Actor, tags []TalliedTag) error {
+	var links int64
+	names := make([]string, len(tags))
+	for i, t := range tags {
+		names[i], links = t.Name, links+t.Links
+	}
+	if links > MaxTagStats {
+		return link.Errorf(link.Invalid, "", "this counts the clicks of tags on up to %d links at once; ask for a smaller page, in the order of names", MaxTagStats)
+	}
+	var refs []click.LinkRef
+	// members has the places in refs of each tag's links.
+	places, members := map[link.ID]int{}, make([][]int, len(tags))
+	err := s.Store.Tagged(ctx, actor.Workspace, names, func(tag int, id, domain link.ID, name string) {
+		place, known := places[id]
+		if !known {
+			place, places[id] = len(refs), len(refs)
+			refs = append(refs, click.LinkRef{ID: id, Workspace: actor.Workspace, Domain: domain, Name: name})
+		}
+		members[tag] = append(members[tag], place)
+	})
+	if err != nil {
+		return err
+	}
+	counts, err := s.Clicks.Counts(ctx, refs)
+	for i := range tags {
+		for _, place := range members[i] {
+			tags[i].Add(counts[place])
+		}
+	}
+	return err
+}
+
+func refsOfViews(links []*Link) []click.LinkRef {
+	refs := make([]click.LinkRef, len(links))
+	for i, l := range links {
+		refs[i] = l.ref
+	}
+	return refs
 }

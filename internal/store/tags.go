@@ -54,15 +54,18 @@ func (t *tx) retag(ctx context.Context, before, after []*link.Link) error {
 	return err
 }
 
-// Tagged calls visit with the id, domain and name of each link that has a tag.
-func (s *Store) Tagged(ctx context.Context, workspace link.ID, tag string, visit func(id, domain link.ID, name string)) error {
-	return run(ctx, s.finders, loose, func(c session) error {
+// Tagged calls visit with the id, domain and name of each link of each tag, and with the tag's index.
+func (s *Store) Tagged(ctx context.Context, workspace link.ID, tags []string, visit func(tag int, id, domain link.ID, name string)) error {
+	var id, domain link.ID
+	var name string
+	fields := args{&id, &domain, &name}
+	return run(ctx, s.finders, snapshot, func(c session) error {
 		return c.queryEach(ctx, `SELECT link_id, link_domain, link_name FROM link_tags WHERE tag_workspace = $1 AND tag = $2`,
-			[]args{{workspace, tag}}, func(_ int, r row) error {
-				var id, domain link.ID
-				var name string
-				err := r.Scan(&id, &domain, &name)
-				visit(id, domain, name)
+			listsOf(tags, func(tag string) args { return args{workspace, tag} }), func(tag int, r row) error {
+				err := r.Scan(fields...)
+				if err == nil {
+					visit(tag, id, domain, name)
+				}
 				return err
 			})
 	})

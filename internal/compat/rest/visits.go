@@ -75,7 +75,11 @@ func replyVisits(c *call, find func(manage.VisitQuery) (manage.Counted[manage.Lo
 }
 
 func (s *server) overview(c *call) error {
-	tally, unknown, err := s.service.WorkspaceTally(c.Context(), c.actor)
+	tally, err := s.service.WorkspaceTally(c.Context(), c.actor)
+	if err != nil {
+		return err
+	}
+	unknown, err := s.service.UnknownTally(c.Context(), c.actor)
 	if err != nil {
 		return err
 	}
@@ -85,6 +89,6 @@ func (s *server) overview(c *call) error {
 			Orphan    shlink.VisitsSummary `json:"orphanVisits"`
 		} `json:"visits"`
 	}
-	body.Visits.NonOrphan, body.Visits.Orphan = summaryOf(tally), summaryOf(manage.Tally{People: unknown})
+	body.Visits.NonOrphan, body.Visits.Orphan = summaryOf(tally), summaryOf(unknown)
 	return reply(c, body)
 }

@@ -100,7 +100,7 @@ func (c *call) totals(ctx context.Context) (*totals, error) {
 	if err != nil {
 		return nil, err
 	}
-	tally, _, err := c.service.WorkspaceTally(ctx, c.actor)
+	tally, err := c.service.WorkspaceTally(ctx, c.actor)
 	return &totals{links, tally.People}, err
 }
 
