@@ -47,7 +47,7 @@ func TestLogPagesThroughClicksOfOneMillisecond(t *testing.T) {
 	r, ref := newRig(t, noon), linkNumber(1)
 	events := repeated(2*logChunk+10, ref, noon, 0, "")
 	for i := range events {
-		events[i].Referrer = fmt.Sprintf("%05d.example", i)
+		events[i].Referrer, events[i].Rule = fmt.Sprintf("%05d.example", i/7), fmt.Sprint("rule ", i%7)
 	}
 	r.add(events[100:])
 	r.foldAll()

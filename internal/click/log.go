@@ -157,8 +157,9 @@ func (n *newest) trim() {
 		if a.at != b.at {
 			return cmp.Compare(b.at, a.at)
 		}
-		for d := range target {
-			if a.values[d] != b.values[d] {
+		for d := range dimensions {
+			// Only a click in the journal names its link.
+			if d != target && a.values[d] != b.values[d] {
 				return strings.Compare(n.keys[a.values[d]], n.keys[b.values[d]])
 			}
 		}

@@ -135,7 +135,9 @@ func entriesOf(events []event) []store.JournalEntry {
 			for dim, name := range [...]string{e.Country, e.City, e.Device, e.Browser, e.System, e.Referrer} {
 				k.values[dim] = d.of(dimension(dim), name)
 			}
-			k.visitor = e.visitor
+			if k.visitor = e.visitor; e.Rule != "" {
+				k.values[variant] = d.of(variant, e.Rule+"\n"+e.Variant)
+			}
 		}
 		d.add(e.part(), k)
 	}
