@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -14,11 +13,7 @@ import (
 	"hop/internal/link"
 )
 
-const (
-	// maxAnswer is the most that is read of a service's answer, in bytes.
-	maxAnswer = 8 << 20
-	maxReason = 200
-)
+const maxReason = 200
 
 // Classifier asks a service that follows the contract in docs/abuse.md.
 type Classifier struct{ URL, Key string }
@@ -40,20 +35,15 @@ func (c Classifier) Judge(ctx context.Context, targets []string) ([]Opinion, err
 	if c.Key != "" {
 		header.Set("Authorization", "Bearer "+c.Key)
 	}
-	response, err := send(ctx, http.MethodPost, c.URL, header, &body)
+	data, _, err := ask(ctx, http.MethodPost, c.URL, header, &body)
 	if err != nil {
 		return nil, err
 	}
-	defer response.Body.Close()
 	var answer struct {
 		Results []struct {
 			URL string
 			Opinion
 		}
-	}
-	data, err := readAnswer(response.Body)
-	if err != nil {
-		return nil, err
 	}
 	if err := json.Unmarshal(data, &answer); err != nil {
 		return nil, fmt.Errorf("the answer is not the JSON of the contract: %w", err)
@@ -69,13 +59,4 @@ func (c Classifier) Judge(ctx context.Context, targets []string) ([]Opinion, err
 		}
 	}
 	return found, nil
-}
-
-// readAnswer refuses an answer that is too large, because a part of one can pass for the whole.
-func readAnswer(body io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(body, maxAnswer+1))
-	if len(data) > maxAnswer {
-		return nil, fmt.Errorf("the answer is larger than the limit of %d MiB", maxAnswer>>20)
-	}
-	return data, err
 }

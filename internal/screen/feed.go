@@ -186,31 +186,3 @@ func (f *Feed) open(ctx context.Context) (io.ReadCloser, error) {
 	}
 	return response.Body, nil
 }
-
-// client follows redirects without telling the next server the URL before, which can hold a key.
-var client = &http.Client{CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
-	if next.Header.Del("Referer"); len(earlier) >= 10 {
-		return errors.New("the server redirects too often")
-	}
-	return nil
-}}
-
-// send returns an answer with status 200. Its errors leave out the URL, which can hold a key.
-func send(ctx context.Context, method, address string, header http.Header, body io.Reader) (response *http.Response, err error) {
-	request, err := http.NewRequestWithContext(ctx, method, address, body)
-	if err == nil {
-		request.Header.Set("User-Agent", "hop")
-		for name, values := range header {
-			request.Header[name] = values
-		}
-		response, err = client.Do(request)
-	}
-	if e, ok := errors.AsType[*url.Error](err); ok {
-		return nil, e.Err
-	}
-	if err == nil && response.StatusCode != http.StatusOK {
-		_ = response.Body.Close()
-		return nil, fmt.Errorf("the server answered with status %d", response.StatusCode)
-	}
-	return response, err
-}

@@ -129,17 +129,12 @@ func (s *SafeBrowsing) search(ctx context.Context, prefixes []hashPrefix) (map[f
 	for _, prefix := range prefixes {
 		query.Add("hashPrefixes", base64.StdEncoding.EncodeToString(prefix[:]))
 	}
-	response, err := send(ctx, http.MethodGet, s.url+"/v5/hashes:search?"+query.Encode(), nil, nil)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	body, err := readAnswer(response.Body)
+	body, contentType, err := ask(ctx, http.MethodGet, s.url+"/v5/hashes:search?"+query.Encode(), nil, nil)
 	if err != nil {
 		return nil, err
 	}
 	found, lifetime, ok := parseHashes(body)
-	if !ok || !strings.Contains(response.Header.Get("Content-Type"), "protobuf") {
+	if !ok || !strings.Contains(contentType, "protobuf") {
 		return nil, errors.New("the answer is not a SearchHashesResponse")
 	}
 	for _, prefix := range prefixes {
