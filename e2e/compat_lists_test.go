@@ -161,3 +161,10 @@ func TestShlinkCountsThousandsOfTagsThatShareLinks(t *testing.T) {
 		}
 	})
 }
+
+func TestShlinkFindsATagInAnyCaseAndNormalForm(t *testing.T) {
+	t.Parallel()
+	s := Start(t, Config{})
+	s.Create(t, NewLink{URL: page, Tags: []string{"cafés", "cafes"}})
+	equal(t, "the tags", fmt.Sprint(shlinkList[string](t, s, "/tags?searchTerm=CAFE%CC%81").Data), "[cafés]")
+}

@@ -9,7 +9,16 @@ import (
 	"strings"
 )
 
-const maxBase = 512
+const (
+	// MaxHost is the longest name that DNS can have.
+	MaxHost = 253
+	maxBase = 512
+)
+
+// OneHost reports whether a host that the URL standard allows is a single name, and no pattern or list.
+func OneHost(host string) bool {
+	return strings.Trim(host, ".") != "" && !strings.ContainsAny(host, "*!$&'()+,;=\"`{}")
+}
 
 // Base is the start of a domain's short URLs.
 type Base struct {
@@ -27,19 +36,20 @@ func ParseBase(raw string) (Base, error) {
 	if e, ok := errors.AsType[*Error](err); ok {
 		return Base{}, errors.New(e.Detail)
 	}
-	if !strings.HasPrefix(t.URL, "http") || t.Host == "" || strings.ContainsAny(t.URL, "?#") {
+	if !IsWeb(t.URL) || strings.ContainsAny(t.URL, "?#") {
 		return Base{}, fmt.Errorf("%s must be an http or https URL without a query or fragment", t.URL)
 	}
 	if first, _, _ := strings.Cut(t.Path[1:], "/"); OwnRoute(first) {
 		return Base{}, fmt.Errorf("/%s is one of hop's own routes; choose another path", first)
 	}
-	if len(t.URL) > maxBase || strings.Trim(t.Host, ".") == "" || strings.ContainsAny(t.Host, "*!$&'()+,;=\"`{}") {
+	if len(t.URL) > maxBase || !OneHost(t.Host) {
 		return Base{}, fmt.Errorf("%.100s must name one host, and be at most %d bytes long", t.URL, maxBase)
 	}
-	return Base{
-		URL: strings.TrimRight(t.URL, "/"), Host: strings.TrimSuffix(t.Host, "."),
-		Port: t.Port, Path: strings.TrimRight(t.Path, "/"),
-	}, nil
+	host := strings.TrimSuffix(t.Host, ".")
+	if len(host) > MaxHost {
+		return Base{}, fmt.Errorf("the host is %d bytes long, and the limit is %d", len(host), MaxHost)
+	}
+	return Base{URL: strings.TrimRight(t.URL, "/"), Host: host, Port: t.Port, Path: strings.TrimRight(t.Path, "/")}, nil
 }
 
 // Secure reports whether the URL is an https one.

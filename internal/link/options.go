@@ -52,10 +52,13 @@ func ParseTags(tags []string) ([]string, error) {
 // ParseTag returns one tag as it is stored.
 func ParseTag(field, tag string) (string, error) {
 	if utf8.ValidString(tag) {
-		tag = norm.NFC.String(strings.ToLower(tag))
+		tag = FoldTag(tag)
 	}
 	return ParseLabel(field, tag, MaxTag)
 }
+
+// FoldTag spells text as tags are spelled.
+func FoldTag(text string) string { return norm.NFC.String(strings.ToLower(text)) }
 
 // ParseLabel checks one line of text that names something, and trims it.
 func ParseLabel(field, label string, limit int) (string, error) {

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"hop/internal/link"
-	"hop/internal/screen"
 )
 
 // ParseBase reads a host, which gets https://, or a whole base URL.
@@ -16,9 +15,6 @@ func ParseBase(field, raw string) (link.Base, error) {
 	base, err := link.ParseBase(raw)
 	if err != nil {
 		return base, link.Errorf(link.Invalid, field, "%v", err)
-	}
-	if len(base.Host) > screen.MaxHost {
-		return base, link.Errorf(link.Invalid, field, "the host is %d bytes long, and the limit is %d", len(base.Host), screen.MaxHost)
 	}
 	return base, nil
 }

@@ -51,8 +51,9 @@ func (s *Service) TagSpan(ctx context.Context, actor Actor, q TagQuery, span Spa
 		return page, link.Errorf(link.Invalid, "", "this lists up to %d tags, and the workspace has more; use /v1/tags", maxListedTags)
 	}
 	var tags []TalliedTag
+	part = link.FoldTag(part)
 	for _, t := range stored {
-		if strings.Contains(t.Name, strings.ToLower(part)) {
+		if strings.Contains(t.Name, part) {
 			tags = append(tags, TalliedTag{Tag: Tag(t)})
 		}
 	}

@@ -67,7 +67,7 @@ func FuzzCanonical(f *testing.F) {
 	f.Fuzz(func(t *testing.T, raw string) {
 		target, err := link.Schemes{}.ParseTarget(raw)
 		host, rest := split(target.URL)
-		if err != nil || target.Host == "" || host == "" || len(host) > MaxHost {
+		if err != nil || target.Host == "" || host == "" || len(host) > link.MaxHost {
 			return
 		}
 		if host != strings.Trim(target.Host, ".") && target.Host[0] != '[' {

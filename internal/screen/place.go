@@ -9,9 +9,6 @@ import (
 	"hop/internal/link"
 )
 
-// MaxHost is the longest name that DNS can have.
-const MaxHost = 253
-
 var nat64 = netip.MustParsePrefix("64:ff9b::/96")
 
 // split returns the host of a target as it is stored, or "" if it has none, and
@@ -48,7 +45,7 @@ func split(target string) (host, rest string) {
 // anyParent reports whether a host, or a domain that it lies in, passes a test.
 func anyParent(host string, test func(string) bool) bool {
 	for host != "" {
-		if len(host) <= MaxHost && test(host) {
+		if len(host) <= link.MaxHost && test(host) {
 			return true
 		}
 		_, host, _ = strings.Cut(host, ".")
@@ -68,9 +65,9 @@ func ParseHost(typed string) (string, error) {
 	target, err := link.Schemes{}.ParseTarget(strings.TrimSuffix(raw, "/") + "/")
 	host, rest := split(target.URL)
 	switch {
-	case len(host) > MaxHost:
-		return "", link.Errorf(link.Invalid, "host", "this is %d bytes long, and a host has at most %d", len(host), MaxHost)
-	case err != nil || host == "" || strings.ContainsAny(host, "*!$&'()+,;=\"`{}"):
+	case len(host) > link.MaxHost:
+		return "", link.Errorf(link.Invalid, "host", "this is %d bytes long, and a host has at most %d", len(host), link.MaxHost)
+	case err != nil || !link.OneHost(host):
 		return "", link.Errorf(link.Invalid, "host", "%.100q is not a host; write it like evil.example", typed)
 	case rest != "/":
 		return "", link.Errorf(link.Invalid, "host", "this has a path; give only the host, %s, or else a verdict on the URL", host)

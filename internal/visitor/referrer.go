@@ -1,8 +1,10 @@
 package visitor
 
-import "bytes"
+import (
+	"bytes"
 
-const maxHost = 253
+	"hop/internal/link"
+)
 
 // AppendReferrerHost appends the host of a Referer header, in lower case and
 // without "www.". The rest of the URL may be private, and is never kept. For
@@ -32,7 +34,7 @@ scan:
 		default:
 			return dst[:start]
 		}
-		if len(dst)-start > maxHost {
+		if len(dst)-start > link.MaxHost {
 			return dst[:start]
 		}
 	}
