@@ -79,9 +79,8 @@ func (c Clicks) TakeJournal(ctx context.Context, part, clicks int64, visit func(
 
 // Journal calls visit with the data of each entry of the parts.
 func (c Clicks) Journal(ctx context.Context, parts []int64, visit func(part int64, data []byte) error) error {
-	if len(parts) <= 1 {
-		return c.blobs(ctx, `SELECT data FROM click_journal WHERE part = $1`, listsOf(parts, func(part int64) args { return args{part} }),
-			func(i int, data []byte) error { return visit(parts[i], data) })
+	if len(parts) == 0 {
+		return nil
 	}
 	// Most parts are empty, so a statement for each would take most of the time.
 	query := `SELECT part, data FROM click_journal WHERE part IN (SELECT value FROM json_each($1))`
