@@ -9,25 +9,39 @@ import (
 	"hop/internal/link"
 )
 
+// maxHosts bounds the work of a visit, to which forwardQuery lets the visitor add addresses.
+const maxHosts = 100
+
 // recipientFields are the parameters of a mailto: URL that hold addresses.
 var recipientFields = []string{"to", "cc", "bcc"}
 
-// hostsIn returns the hosts that a target other than a web page leads to: its own, and the domains
-// of its addresses. The URL standard leaves these as they were typed, so each is read as a web host here.
-func hostsIn(target string) (hosts []string) {
+// hostsIn returns the hosts that a target other than a web page leads to, or false if they are
+// too many. The URL standard leaves them as they were typed, so each is read as a web host here.
+func hostsIn(target string) (hosts []string, ok bool) {
+	if hosts = namesIn(target); len(hosts) > maxHosts {
+		return nil, false
+	}
+	for i, name := range hosts {
+		hosts[i] = asHost(name)
+	}
+	return hosts, true
+}
+
+// namesIn returns a target's own host, and the domains of its addresses.
+func namesIn(target string) (names []string) {
 	if host, _ := split(target); host != "" {
-		if hosts = []string{asHost(host)}; !strings.HasPrefix(target, "mailto:") {
-			return hosts
+		if names = []string{host}; !strings.HasPrefix(target, "mailto:") {
+			return names
 		}
 	}
 	path, query, _ := strings.Cut(target, "?")
-	hosts = appendDomains(hosts, unescaped(path))
+	names = appendDomains(names, unescaped(path))
 	for pair := range strings.SplitSeq(query, "&") {
 		if name, value, _ := strings.Cut(pair, "="); slices.Contains(recipientFields, strings.ToLower(strings.TrimSpace(unescaped(name)))) {
-			hosts = appendDomains(hosts, unescaped(value))
+			names = appendDomains(names, unescaped(value))
 		}
 	}
-	return hosts
+	return names
 }
 
 // appendDomains appends the domains in a list of addresses. Mail programs take more than any
@@ -40,8 +54,8 @@ func appendDomains(domains []string, addresses string) []string {
 			words = words[:len(words)-1]
 		}
 		for i, word := range words {
-			if host := asHost(strings.TrimPrefix(strings.ToLower(word), "ipv6:")); i == 0 || strings.Contains(host, ".") {
-				domains = append(domains, host)
+			if i == 0 || strings.ContainsAny(word, ".。．｡") {
+				domains = append(domains, strings.TrimPrefix(strings.ToLower(word), "ipv6:"))
 			}
 		}
 	}

@@ -16,7 +16,7 @@ func TestHostsInTargetsOtherThanWebPages(t *testing.T) {
 		"mailto:x@BÜCHER。example":                                                      "xn--bcher-kva.example",
 		"mailto:x@a.example,j.doe@b.example;y@intranet":                                "a.example b.example intranet",
 		"mailto:J. Doe <x@a.example>, Ann <y@b.example>":                               "a.example b.example",
-		"mailto:x@ a.example (at work)":                                                "a.example",
+		"mailto:x@ a.example (room 12)":                                                "a.example",
 		"mailto:x@(note)a.example":                                                     "note a.example",
 		"mailto:x@[203.0.113.9],y@[IPv6:2001:DB8:0::1]":                                "203.0.113.9 [2001:db8::1]",
 		"mailto:x@xn--0.a.example.:y":                                                  "xn--0.a.example",
@@ -31,7 +31,8 @@ func TestHostsInTargetsOtherThanWebPages(t *testing.T) {
 		"ssh://0xcb.0.113.9":                                                           "203.0.113.9",
 	} {
 		target, err := schemes.ParseTarget(raw)
-		if got := strings.Join(hostsIn(target.URL), " "); got != want || err != nil {
+		hosts, _ := hostsIn(target.URL)
+		if got := strings.Join(hosts, " "); got != want || err != nil {
 			t.Errorf("%s has the hosts %q, want %q (%v)", raw, got, want, err)
 		}
 	}
@@ -46,6 +47,19 @@ func TestAFeedsHostsCoverAddressesAndItsPagesDoNot(t *testing.T) {
 		if got := s.Target(target).Source; got != want {
 			t.Errorf("%s is blocked by %q, want %q", target, got, want)
 		}
+	}
+}
+
+func TestAddressesBeyondTheLimitCannotHideOne(t *testing.T) {
+	t.Parallel()
+	s := screenOf(t, &ledger{}, "")
+	most := "mailto:" + strings.Repeat("x@a.example,", maxHosts)
+	if err := s.Admit("url", most, false); err != nil {
+		t.Errorf("%d addresses are refused: %v", maxHosts, err)
+	}
+	more := most + "?cc=x@b.example"
+	if err, found := s.Admit("url", more, false), s.Forwarded(most, more); link.KindOf(err) != link.Invalid || found.Verdict != link.Block {
+		t.Errorf("one more gives %v in a create, and %+v in a visit", err, found)
 	}
 }
 

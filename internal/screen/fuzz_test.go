@@ -54,7 +54,7 @@ func FuzzAddresses(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, before string) {
 		target, err := link.Schemes{}.ParseTarget("mailto:" + before + " x@evil.example")
-		if hosts := hostsIn(target.URL); err == nil && !strings.Contains(before, "?") && !slices.Contains(hosts, "evil.example") {
+		if hosts, ok := hostsIn(target.URL); err == nil && ok && !strings.Contains(before, "?") && !slices.Contains(hosts, "evil.example") {
 			t.Fatalf("%s has only the hosts %q", target.URL, hosts)
 		}
 	})

@@ -132,7 +132,10 @@ func (s *Screen) Target(target string) (worst link.Finding) {
 	host, rest := split(target)
 	var others []string
 	if !link.IsWeb(target) {
-		others = hostsIn(target)
+		var ok bool
+		if others, ok = hostsIn(target); !ok {
+			return link.Finding{Verdict: link.Block, Source: link.ByBlocklist}
+		}
 	}
 	s.mu.RLock()
 	listed := len(s.hosts) > 0 && (s.blocks(host) || slices.ContainsFunc(others, s.blocks))
@@ -176,9 +179,12 @@ func (s *Screen) opinion(judge link.Source, target string) link.Verdict {
 // installation's own short links, outside the allowlist.
 func (s *Screen) Admit(field, target string, own bool) error {
 	host, _ := split(target)
-	hosts := []string{host}
+	hosts, ok := []string{host}, true
 	if !link.IsWeb(target) {
-		hosts = hostsIn(target)
+		hosts, ok = hostsIn(target)
+	}
+	if !ok {
+		return link.Errorf(link.Invalid, field, "this has more than %d addresses; use a mailing list", maxHosts)
 	}
 	for _, host := range hosts {
 		s.mu.RLock()
