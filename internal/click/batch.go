@@ -2,7 +2,6 @@ package click
 
 import (
 	"encoding/binary"
-	"errors"
 	"hash/crc32"
 
 	"hop/internal/link"
@@ -12,8 +11,6 @@ import (
 // unknownPart is the part of a batch that holds requests for unknown names.
 // It is rolled up, but not journaled.
 const unknownPart = parts
-
-var errDamagedBatch = errors.New("a batch of clicks is damaged")
 
 // batch is the clicks of about a second. It is stored as the format byte, the
 // spool, the sequence number, then part, number of clicks and sheet for each
@@ -38,7 +35,7 @@ func (b batch) encode() []byte {
 func parseBatch(data []byte) (b batch, err error) {
 	end := len(data) - crc32.Size
 	if end < 1 || data[0] != batchFormat || binary.LittleEndian.Uint32(data[end:]) != crc32.ChecksumIEEE(data[:end]) {
-		return b, errDamagedBatch
+		return b, errDamaged
 	}
 	r := reader{data: data[1:end]}
 	b.id = store.BatchID{Spool: r.number(), Sequence: r.number()}

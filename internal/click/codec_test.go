@@ -126,7 +126,7 @@ func damages(data string) (all [][]byte) {
 func TestEveryDamageToABatchIsNoticed(t *testing.T) {
 	t.Parallel()
 	for _, data := range damages(pinnedBatch) {
-		if _, err := parseBatch(data); !errors.Is(err, errDamagedBatch) {
+		if _, err := parseBatch(data); !errors.Is(err, errDamaged) {
 			t.Errorf("%q gives %v", data, err)
 		}
 	}

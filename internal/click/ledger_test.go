@@ -1,6 +1,7 @@
 package click
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"testing"
@@ -152,6 +153,16 @@ func TestEraseForgetsOneLink(t *testing.T) {
 	equal(t, "the link's total, clicks, log and quarters", left(ref), [4]int{})
 	equal(t, "those of its neighbour", left(neighbour), [4]int{42, 42, 42, 1})
 	equal(t, "the workspace's clicks", r.workspaceStats(Query{}).Clicks, 110)
+}
+
+func TestBatchThatPassesItsChecksumCanStillBeDamaged(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, noon)
+	data := batch{entries: []store.JournalEntry{{Clicks: 3, Data: []byte("rubbish")}}}.encode()
+	// With any other error the worker would try it for ever.
+	if _, err := r.apply(t.Context(), newSheets(nil), data, 0, link.At(noon)); !errors.Is(err, errDamaged) {
+		t.Error(err)
+	}
 }
 
 func TestDamagedRowsHoldUpNoOtherClicks(t *testing.T) {

@@ -114,7 +114,7 @@ func (w *Worker) consume(ctx context.Context) (bool, error) {
 		return false, nil
 	}
 	// A damaged batch is still in its sender's spool.
-	if err := w.apply(ctx, m.Batch, m.Floor); err != nil && !errors.Is(err, errDamagedBatch) {
+	if err := w.apply(ctx, m.Batch, m.Floor); err != nil && !errors.Is(err, errDamaged) {
 		return false, err
 	}
 	w.Queue.Done(ctx, m.ID)

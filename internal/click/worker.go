@@ -131,7 +131,7 @@ func (w *Worker) ship(ctx context.Context) (bool, error) {
 		err = w.apply(ctx, data, f.Sequence)
 	}
 	switch {
-	case errors.Is(err, errDamagedBatch), errors.Is(err, fs.ErrNotExist):
+	case errors.Is(err, errDamaged), errors.Is(err, fs.ErrNotExist):
 		metrics.dropped(damaged, f.clicks, err)
 	case err != nil:
 		return false, err
