@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"runtime"
 	"strings"
 	"sync"
 	"time"
@@ -98,7 +99,7 @@ func greet(ctx context.Context, out io.Writer, n *node, url, keySource string) {
 	if n.settings.servesAPI() {
 		dataFlag := ""
 		if datadir.Dir(n.settings.Data) != datadir.Default() {
-			dataFlag = fmt.Sprintf(" --data %q", n.settings.Data)
+			dataFlag = " --data " + forShell(n.settings.Data)
 		}
 		text += "  Console      " + url + n.base.Path + "/admin/\n"
 		if token, err := n.service.SetupToken(ctx); err != nil {
@@ -109,6 +110,14 @@ func greet(ctx context.Context, out io.Writer, n *node, url, keySource string) {
 		text += "\nShorten a link from another terminal:\n  hop add" + dataFlag + " https://example.com/long\n"
 	}
 	fmt.Fprint(out, text)
+}
+
+// forShell quotes a path for a command that is there to be pasted.
+func forShell(path string) string {
+	if runtime.GOOS == "windows" {
+		return `"` + path + `"`
+	}
+	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
 }
 
 // door is a port, and what answers on it.
