@@ -29,8 +29,10 @@ type leanConn struct {
 	// nothing behind, and answered that a write has followed it.
 	optimistic, drained bool
 	answered            atomic.Bool
-	// rescue is set while the poller has awaitRequest's deadline.
-	rescue bool
+	// rescue is set while the poller has awaitRequest's deadline, and rewarded once a request has come before it.
+	rescue, rewarded bool
+	// wary is for how many more requests awaitRequest stays out of use.
+	wary int
 
 	// mu is held while fd is in use outside the poller, so that Close cannot
 	// free the number for another file in the middle of a call.
@@ -60,6 +62,8 @@ const (
 	deadlineSlack = time.Second
 	// rescueAfter is the longest that awaitRequest can overlook data.
 	rescueAfter = 50 * time.Millisecond
+	// waryRequests spares a client that pauses for longer a timer and a wake-up with each request.
+	waryRequests = 32
 )
 
 // attempt transfers what it can, and reports false if it has to wait.
@@ -126,12 +130,19 @@ func (c *leanConn) awaitRequest() bool {
 	if !c.optimistic || !c.drained || !c.answered.Load() {
 		return false
 	}
+	if c.wary > 0 {
+		c.wary--
+		return false
+	}
 	if !c.rescue {
-		c.rescue = c.file.SetReadDeadline(time.Now().Add(rescueAfter)) == nil
+		c.rescue, c.rewarded = c.file.SetReadDeadline(time.Now().Add(rescueAfter)) == nil, false
 	}
 	c.read.skip = true
 	err := c.poll.Read(c.read.try)
 	c.read.skip = false
+	if c.rewarded = c.rewarded || err == nil; !c.rewarded {
+		c.wary = waryRequests
+	}
 	return err == nil
 }
 

@@ -168,10 +168,12 @@ func TestOptimisticConnOverlooksNoRequest(t *testing.T) {
 		} else {
 			time.AfterFunc(2*rescueAfter, func() { client.send("next") })
 		}
-		c.drained = true
+		c.drained, c.wary = true, 0
 		_, err := c.Write([]byte("answer"))
 		must(t, err)
 		must(t, c.SetReadDeadline(time.Now().Add(time.Minute)))
-		wantNext(t, c, "next")
+		if wantNext(t, c, "next"); !pipelined && c.wary == 0 {
+			t.Error("the next request of a client that pauses would cost a timer again")
+		}
 	}
 }
