@@ -14,7 +14,6 @@ import (
 	"slices"
 	"strconv"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -45,14 +44,27 @@ func writeImport(path string, rows int, named bool) error {
 }
 
 // client runs one of hop's commands on the load's core. It returns how long that took, and its peak memory in MB.
-func (b *bench) client(ctx context.Context, hop *server, out io.Writer, args ...string) (took time.Duration, megabytes int64, err error) {
+func (b *bench) client(ctx context.Context, hop *server, out io.Writer, args ...string) (took time.Duration, megabytes int, err error) {
 	cmd := exec.CommandContext(ctx, "taskset", append([]string{"-c", loadCore, b.path("hop")}, args...)...)
 	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), "HOP_URL="+hop.url, "HOP_KEY="+adminKey), out, os.Stderr
 	start := time.Now()
-	if err := cmd.Run(); err != nil {
-		return 0, 0, fmt.Errorf("hop %s: %w", args[0], err)
+	ended := make(chan error, 1)
+	if err := cmd.Start(); err != nil {
+		return 0, 0, err
 	}
-	return time.Since(start), cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss * 1024 / 1e6, nil
+	go func() { ended <- cmd.Wait() }()
+	for {
+		select {
+		case <-time.After(100 * time.Millisecond):
+			// The figure that comes with the exit status includes this program's own memory.
+			megabytes = max(megabytes, (&server{cmd: cmd}).peakMemory())
+		case err := <-ended:
+			if err != nil {
+				return 0, 0, fmt.Errorf("hop %s: %w", args[0], err)
+			}
+			return time.Since(start), megabytes, nil
+		}
+	}
 }
 
 // visit follows a hot link every two milliseconds until ctx ends, and returns the p99.
