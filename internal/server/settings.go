@@ -55,7 +55,7 @@ type Settings struct {
 	OIDCClientID     string         `name:"oidc-client-id" placeholder:"ID" help:"hop's client id at that provider."`
 	OIDCDomains      []string       `name:"oidc-domains" placeholder:"DOMAIN" help:"Email domains whose verified people get in without an invitation."`
 	OIDCRole         string         `name:"oidc-role" default:"viewer" enum:"viewer,editor" help:"Their role in the first workspace: viewer or editor."`
-	CacheSize        Size           `default:"256MiB" help:"Memory for cached links, at about 360 bytes each. With it full, the process peaks at three to four times this."`
+	CacheSize        Size           `default:"256MiB" help:"Memory for cached links, at about 360 bytes each. With it full, the process peaks at four to five times this."`
 	FilterSize       Size           `default:"128MiB" help:"Most memory for the filter that keeps unknown names from PostgreSQL: 1.25 bytes a link."`
 	CDNTTL           Duration       `name:"cdn-ttl" default:"0" help:"How long shared caches may keep plain redirects, up to 5m. Clicks that they answer are not counted; 0 lets none."`
 	TrustedProxies   []string       `default:"loopback" placeholder:"CIDR" help:"Peers whose forwarding headers are believed: addresses, ranges, loopback, private or none (${default})."`
