@@ -116,6 +116,7 @@ func TestDoctorFindsFaultsOfSettings(t *testing.T) {
 		{"--code-length 3", "problem", "--code-length must be", "does not start"},
 		{"--base-url https://me:hunter2@example.com", "problem", "--base-url", "does not start"},
 		{"--trusted-proxies everybody", "problem", "--trusted-proxies", "does not start"},
+		{"--code-length 3 --trusted-proxies everybody --allow-hosts a/b", "problem", "--allow-hosts", "does not start"},
 		{"--listen :8080", "warning", "lead to localhost", "--base-url"},
 		{"--max-connections 2000000000", "warning", "open files", "LimitNOFILE"},
 		{"--geoip " + s.Path("address"), "warning", "no city", "--geoip"},

@@ -19,7 +19,10 @@ func checkSettings(_ context.Context, e *exam) {
 			e.problem("Change that flag or its HOP_ variable; hop does not start with it.", "%s%v", prefix, err)
 		}
 	}
-	refuse("", e.Check())
+	_, faults := e.Check()
+	for _, err := range faults {
+		refuse("", err)
+	}
 	if e.TLSCert != "" && e.TLSKey != "" {
 		_, err := https.ReadOwn(e.TLSCert, e.TLSKey)
 		refuse("", err)

@@ -6,7 +6,6 @@ package screen
 import (
 	"context"
 	"errors"
-	"fmt"
 	"hash/maphash"
 	"slices"
 	"sync"
@@ -43,16 +42,9 @@ type Screen struct {
 	book
 }
 
-// Open reads the rulings. If hosts are given, new targets must be within them.
+// Open reads the rulings. If hosts are given, as ParseHost returns them, new targets must be within them.
 func Open(ctx context.Context, source Rulings, allowedHosts []string, feeds []*Feed) (*Screen, error) {
-	s := &Screen{source: source, feeds: feeds, reading: limit.NewLock(), book: newBook()}
-	for _, typed := range allowedHosts {
-		host, err := ParseHost(typed)
-		if err != nil {
-			return nil, fmt.Errorf("--allow-hosts: %w", err)
-		}
-		s.allowed = append(s.allowed, host)
-	}
+	s := &Screen{source: source, allowed: allowedHosts, feeds: feeds, reading: limit.NewLock(), book: newBook()}
 	return s, s.Refresh(ctx)
 }
 

@@ -84,7 +84,7 @@ func (n *node) toHTTPS(serve fasthttp.RequestHandler) fasthttp.RequestHandler {
 		challenges, automatic := n.certificates.(http.Handler)
 		switch route := string(first); {
 		case automatic && bytes.HasPrefix(path, []byte(challengePath)):
-			bridge(ctx, challenges, path[1:], n.visitors.Read(ctx).Address)
+			bridge(ctx, challenges, path[1:], n.settings.visitors.Read(ctx).Address)
 		case !domain.Secure(), domain.Removed, route == "healthz", route == "readyz", route == "metrics", route == "v1" && ctx.RemoteIP().IsLoopback():
 			serve(ctx)
 		default:

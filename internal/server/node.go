@@ -28,7 +28,7 @@ import (
 
 // node is the assembled program, without its listener.
 type node struct {
-	settings Settings
+	settings Checked
 	base     link.Base
 	version  string
 	metrics  *prometheus.Registry
@@ -40,7 +40,6 @@ type node struct {
 	secret [16]byte
 	// epoch is the same on every node of a cluster, until a restore.
 	epoch    [16]byte
-	visitors *visitor.Reader
 	atlas    visitor.Atlas
 	resolver *redirect.Resolver
 	ledger   *click.Ledger
@@ -57,7 +56,7 @@ type node struct {
 	stops []func()
 }
 
-func startNode(ctx context.Context, settings Settings, base link.Base, version string) (*node, error) {
+func startNode(ctx context.Context, settings Checked, base link.Base, version string) (*node, error) {
 	n := &node{settings: settings, base: base, version: version, metrics: prometheus.NewRegistry(), failed: make(chan error, 1)}
 	n.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	for _, start := range []func(context.Context) error{
@@ -107,9 +106,6 @@ func (n *node) openDomains(ctx context.Context) (err error) {
 }
 
 func (n *node) startReadLane(ctx context.Context) (err error) {
-	if n.visitors, err = visitor.NewReader(n.settings.TrustedProxies, n.settings.CountryHeader); err != nil {
-		return err
-	}
 	if !n.settings.servesVisitors() {
 		return nil
 	}
@@ -162,12 +158,8 @@ func (n *node) startClicks(ctx context.Context) (err error) {
 }
 
 func (n *node) startWriteLane(ctx context.Context) error {
-	schemes, err := link.NewSchemes(n.settings.Schemes)
-	if err != nil {
-		return err
-	}
 	config := manage.Config{
-		Store: n.store, Clicks: n.ledger, Domains: n.domains, Schemes: schemes, Screen: n.screen, Atlas: n.atlas,
+		Store: n.store, Clicks: n.ledger, Domains: n.domains, Schemes: n.settings.schemes, Screen: n.screen, Atlas: n.atlas,
 		Rates: n.newRates(), KeyRate: n.settings.KeyRateLimit, AddressRate: n.settings.AddressRateLimit,
 	}
 	config.OpenRole, config.Components = manage.Role(n.settings.OIDCRole), n.components

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -8,6 +9,7 @@ import (
 	"runtime"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"hop/internal/link"
 	"hop/internal/manage"
@@ -24,10 +26,12 @@ func must(t testing.TB, err error) {
 func newNode(t testing.TB) (*node, manage.Actor) {
 	base, err := link.ParseBase("https://short.example")
 	must(t, err)
-	settings := Settings{
+	settings, faults := (&Settings{
 		Data: t.TempDir(), Role: "all", CodeLength: 7, CacheSize: 1 << 24, SpoolSize: 1 << 30, ScannerThreshold: 300,
+		SafeBrowsingURL: "http://localhost", FeedInterval: Duration(time.Hour), BackupInterval: Duration(time.Hour), BackupKeep: 1, MaxConnections: 1,
 		TrustedProxies: []string{"loopback"}, AdminKey: "a-chosen-key-of-24-chars",
-	}
+	}).Check()
+	must(t, errors.Join(faults...))
 	n, err := startNode(t.Context(), settings, base, "test")
 	must(t, err)
 	t.Cleanup(n.stop)

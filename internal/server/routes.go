@@ -32,7 +32,7 @@ func (n *node) handler() fasthttp.RequestHandler {
 	var visitors *redirect.Handler
 	if n.settings.servesVisitors() {
 		visitors = &redirect.Handler{
-			Resolver: n.resolver, Visitors: n.visitors, Recorder: n.recorder, Screen: n.screen,
+			Resolver: n.resolver, Visitors: n.settings.visitors, Recorder: n.recorder, Screen: n.screen,
 			Scanners: redirect.NewScanners(n.settings.ScannerThreshold), CDNTTL: time.Duration(n.settings.CDNTTL),
 			Atlas: n.atlas, Counter: n.store, Rates: n.newRates(), Passwords: password.NewHasher(), Console: n.settings.servesAPI(),
 		}
@@ -44,7 +44,7 @@ func (n *node) handler() fasthttp.RequestHandler {
 		domain := n.domains.Latest().Serving(ctx.Host())
 		path := domain.Local(ctx.URI().PathOriginal())
 		if first, _, _ := bytes.Cut(path, []byte("/")); link.OwnRoute(string(first)) || visitors == nil {
-			bridge(ctx, own, path, n.visitors.Read(ctx).Address)
+			bridge(ctx, own, path, n.settings.visitors.Read(ctx).Address)
 		} else {
 			visitors.Serve(ctx, domain, path)
 		}

@@ -23,7 +23,7 @@ func (n *node) openScreen(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if n.screen, err = screen.Open(ctx, n.store, n.settings.AllowHosts, feeds); err != nil {
+	if n.screen, err = screen.Open(ctx, n.store, n.settings.allowedHosts, feeds); err != nil {
 		return err
 	}
 	n.follow(ctx, n.screen.Refresh)

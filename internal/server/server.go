@@ -25,11 +25,12 @@ const stopTimeout = 10 * time.Second
 
 // Run serves until ctx ends, and then finishes what it has started. What the
 // operator needs to know at the start goes to out, and the log to standard error.
-func Run(ctx context.Context, settings Settings, version string, out io.Writer) error {
-	if err := settings.Check(); err != nil {
-		return err
+func Run(ctx context.Context, given Settings, version string, out io.Writer) error {
+	settings, faults := given.Check()
+	if faults != nil {
+		return errors.Join(faults...)
 	}
-	slog.SetDefault(newLogger(settings))
+	slog.SetDefault(newLogger(given))
 
 	dir := datadir.Dir(settings.Data)
 	unlock, err := dir.Lock(ctx)

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -103,8 +102,38 @@ func (d *Duration) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// Check explains why a server would refuse the settings before it opens anything.
-func (s *Settings) Check() error {
+// Checked is settings that a server can start with, and what their lists hold.
+type Checked struct {
+	Settings
+	visitors     *visitor.Reader
+	schemes      link.Schemes
+	allowedHosts []string
+}
+
+// Check returns the reasons why a server would refuse the settings before it opens anything.
+func (s *Settings) Check() (c Checked, faults []error) {
+	note := func(prefix string, err error) {
+		if err != nil {
+			faults = append(faults, fmt.Errorf("%s%w", prefix, err))
+		}
+	}
+	c.Settings = *s
+	note("", s.checkValues())
+	note("", s.checkHTTPS())
+	var err error
+	c.visitors, err = visitor.NewReader(s.TrustedProxies, s.CountryHeader)
+	note("--trusted-proxies: ", err)
+	c.schemes, err = link.NewSchemes(s.Schemes)
+	note("--schemes: ", err)
+	for _, typed := range s.AllowHosts {
+		host, err := screen.ParseHost(typed)
+		note("--allow-hosts: ", err)
+		c.allowedHosts = append(c.allowedHosts, host)
+	}
+	return c, faults
+}
+
+func (s *Settings) checkValues() error {
 	switch {
 	case s.Region < 0 || s.Region >= link.Slices:
 		return fmt.Errorf("--region must be from 0 to %d", link.Slices-1)
@@ -134,22 +163,6 @@ func (s *Settings) Check() error {
 		return errors.New("--max-connections must be at least 1")
 	case s.AdminKey != "" && len(s.AdminKey) < datadir.MinAdminKey:
 		return fmt.Errorf("HOP_ADMIN_KEY must have at least %d characters; unset it to have one generated", datadir.MinAdminKey)
-	}
-	return cmp.Or(s.checkLists(), s.checkHTTPS())
-}
-
-// checkLists tries the parsers that the node's parts will use.
-func (s *Settings) checkLists() error {
-	if _, err := visitor.NewReader(s.TrustedProxies, s.CountryHeader); err != nil {
-		return fmt.Errorf("--trusted-proxies: %w", err)
-	}
-	if _, err := link.NewSchemes(s.Schemes); err != nil {
-		return fmt.Errorf("--schemes: %w", err)
-	}
-	for _, host := range s.AllowHosts {
-		if _, err := screen.ParseHost(host); err != nil {
-			return fmt.Errorf("--allow-hosts: %w", err)
-		}
 	}
 	return nil
 }
