@@ -73,7 +73,7 @@ func (b *bench) endure(ctx context.Context, db database) (string, error) {
 			logged, _ = number(b.cluster.url, `SELECT sum(size) / 1e6 FROM pg_ls_waldir()`) // the load fails too
 		}
 		line := fmt.Sprintf("| %.0f | %d | %d | %d | %d | %.0f | %.1f |\n",
-			float64(i)*(enduranceTime/samples).Minutes(), requests.Load(), refused.Load(), hop.memory("RssAnon"), len(files), logged, megabytes(d.dir, "spool/*"))
+			float64(i)*(enduranceTime/samples).Minutes(), requests.Load(), refused.Load(), memory(hop.cmd.Process, ownMemory), len(files), logged, megabytes(d.dir, "spool/*"))
 		log.Print(line)
 		table += line
 	}

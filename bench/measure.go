@@ -136,7 +136,7 @@ func (w workload) line(hop *server, h round, peer string, p round, note string) 
 		target = fmt.Sprint(w.target)
 	}
 	return fmt.Sprintf("| %s | %s | %s %s | %.2f | %s | %s | %d | %s |\n", w.name, humanize.Comma(int64(h.rate)),
-		peer, humanize.Comma(int64(p.rate)), h.rate/p.rate, target, p99, hop.peakMemory(), note)
+		peer, humanize.Comma(int64(p.rate)), h.rate/p.rate, target, p99, memory(hop.cmd.Process, peakMemory), note)
 }
 
 // median takes the rate and the p99 each from its own middle round.

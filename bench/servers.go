@@ -118,11 +118,11 @@ func (s *server) cpuTime() (total time.Duration) {
 	return total
 }
 
-// peakMemory is the most memory that the process has had, in MB.
-func (s *server) peakMemory() int { return s.memory("VmHWM") }
+// The kinds of memory: the most that a process has had, and what it has now apart from mapped files.
+const peakMemory, ownMemory = "VmHWM", "RssAnon"
 
-func (s *server) memory(kind string) (megabytes int) {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.cmd.Process.Pid))
+func memory(p *os.Process, kind string) (megabytes int) {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.Pid))
 	_, _ = fmt.Sscanf(string(regexp.MustCompile(kind+`:\s*\d+`).Find(status)), kind+": %d", &megabytes)
 	return megabytes * 1024 / 1e6
 }

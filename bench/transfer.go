@@ -57,7 +57,7 @@ func (b *bench) client(ctx context.Context, hop *server, out io.Writer, args ...
 		select {
 		case <-time.After(100 * time.Millisecond):
 			// The figure that comes with the exit status includes this program's own memory.
-			megabytes = max(megabytes, (&server{cmd: cmd}).peakMemory())
+			megabytes = max(megabytes, memory(cmd.Process, peakMemory))
 		case err := <-ended:
 			if err != nil {
 				return 0, 0, fmt.Errorf("hop %s: %w", args[0], err)
