@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"html/template"
 	"net/url"
-	"runtime/debug"
 	"strings"
-	"sync"
 
 	"hop/internal/link"
 	"hop/internal/manage"
@@ -96,9 +94,13 @@ func editMany(c *call) error {
 	default:
 		p.RemoveTags = tags
 	}
+	refs := make([]manage.Ref, len(chosen))
+	for i, shortURL := range chosen {
+		refs[i].Code = shortURL
+	}
 	var failed []string
 	var cause error
-	for i, err := range c.editAll(chosen, p) {
+	for i, err := range c.service.EditEach(c.r.Context(), c.Actor, refs, p) {
 		if link.KindOf(err) == link.Unavailable || link.KindOf(err) == link.Forbidden {
 			return err
 		} else if err != nil {
@@ -109,25 +111,6 @@ func editMany(c *call) error {
 		cause = link.Errorf(link.KindOf(cause), "", "%d of %d links were changed, but not %s: %v", len(chosen)-len(failed), len(chosen), strings.Join(failed, ", "), link.InField("", cause))
 	}
 	return c.done("edited", cause)
-}
-
-// editAll edits links side by side, so that they share the waits for the disk. It returns each one's error.
-func (c *call) editAll(shortURLs []string, p manage.Patch) []error {
-	errs := make([]error, len(shortURLs))
-	var editing sync.WaitGroup
-	for i, shortURL := range shortURLs {
-		editing.Go(func() {
-			// Outside the handler's goroutine a panic would end the process.
-			defer func() {
-				if cause := recover(); cause != nil {
-					errs[i] = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-				}
-			}()
-			_, errs[i] = c.service.Edit(c.r.Context(), c.Actor, manage.Ref{Code: shortURL}, p)
-		})
-	}
-	editing.Wait()
-	return errs
 }
 
 // Bookmarklet opens the form with the page that is being read.

@@ -146,6 +146,13 @@ func (s *Service) Edit(ctx context.Context, actor Actor, ref Ref, p Patch) (*Lin
 	return view, err
 }
 
+// EditEach is Edit for a page of links, which share their waits for the disk. It returns each one's error.
+func (s *Service) EditEach(ctx context.Context, actor Actor, refs []Ref, p Patch) []error {
+	errs := make([]error, len(refs))
+	together(len(refs), func(i int) { _, errs[i] = s.Edit(ctx, actor, refs[i], p) })
+	return errs
+}
+
 // Delete leaves a tombstone, which keeps the name and nothing that described
 // the link. Deleting a link twice is not an error.
 func (s *Service) Delete(ctx context.Context, actor Actor, ref Ref) error {

@@ -1,9 +1,11 @@
 package manage
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"sync"
+	"maps"
+	"slices"
 
 	"hop/internal/click"
 	"hop/internal/link"
@@ -27,38 +29,32 @@ func byRegion[Item, Result any](s *Service, items []Item, name func(*Item) strin
 		}
 		places[region] = append(places[region], i)
 	}
-	results := make([]Result, len(items))
-	var writing sync.WaitGroup
-	var mu sync.Mutex // guards fatal
-	var fatal error
-	for region, indexes := range places {
-		writing.Go(func() {
-			part := make([]Item, len(indexes))
-			for n, i := range indexes {
-				part[n] = items[i]
+	regions := slices.Collect(maps.Keys(places))
+	results, fatal := make([]Result, len(items)), make([]error, len(regions))
+	together(len(regions), func(r int) {
+		indexes := places[regions[r]]
+		part := make([]Item, len(indexes))
+		for n, i := range indexes {
+			part[n] = items[i]
+		}
+		var some []Result
+		db, err := s.Store.In(regions[r])
+		if err == nil {
+			some, err = write(db, part)
+		}
+		if err != nil && (failed == nil || len(regions) == 1) {
+			fatal[r] = err
+			return
+		}
+		for n, i := range indexes {
+			if err != nil {
+				results[i] = failed(err)
+			} else {
+				results[i] = some[n]
 			}
-			var some []Result
-			db, err := s.Store.In(region)
-			if err == nil {
-				some, err = write(db, part)
-			}
-			mu.Lock()
-			defer mu.Unlock()
-			if err != nil && (failed == nil || len(places) == 1) {
-				fatal = err
-				return
-			}
-			for n, i := range indexes {
-				if err != nil {
-					results[i] = failed(err)
-				} else {
-					results[i] = some[n]
-				}
-			}
-		})
-	}
-	writing.Wait()
-	return results, fatal
+		}
+	})
+	return results, cmp.Or(fatal...)
 }
 
 // isAway reports whether a write has failed for want of another region.
