@@ -41,10 +41,6 @@ const (
 	OldestPostgres = 15
 )
 
-// plans keeps every statement on its index. A table can grow a thousandfold
-// before its statistics do, and compiling a query takes longer than running it.
-const plans = "; SET LOCAL enable_seqscan = off; SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off; SET LOCAL jit = off; SET LOCAL work_mem = '32MB'"
-
 var postgresDialect = dialect{
 	goose: goose.DialectPostgres, Postgres: true,
 	Bytes: "BYTEA", Name: `TEXT COLLATE "C"`, Serial: "BIGINT GENERATED ALWAYS AS IDENTITY",
@@ -159,6 +155,7 @@ type postgresPool struct {
 	// settings are those of an atomic transaction.
 	settings string
 	sharded  *gosync.Bool
+	planLife time.Duration
 }
 
 func newPostgresPool(config *pgxpool.Config, size int32, settings string) *postgresPool {
@@ -168,7 +165,7 @@ func newPostgresPool(config *pgxpool.Config, size int32, settings string) *postg
 	if err != nil {
 		panic(err) // only for a size below one
 	}
-	return &postgresPool{pool, settings, new(gosync.Bool)}
+	return &postgresPool{pool, settings, new(gosync.Bool), planLife}
 }
 
 func (p *postgresPool) use(ctx context.Context, access access, fn func(session) error) error {
@@ -196,6 +193,7 @@ func (p *postgresPool) try(ctx context.Context, access access, fn func(session) 
 			conn.Release()
 		}
 	}()
+	c.stalePlans = plansAreOlder(c.conn.PgConn(), p.planLife)
 	if access == loose {
 		return false, fn(c)
 	}
@@ -230,6 +228,8 @@ type postgresConn struct {
 	conn     *pgx.Conn
 	answered bool
 	sharded  bool
+	// stalePlans has the next batch of statements planned anew.
+	stalePlans bool
 }
 
 func (c *postgresConn) script(ctx context.Context, sql string) error {
@@ -240,12 +240,19 @@ func (c *postgresConn) send(ctx context.Context, query string, lists []args, res
 	if len(lists) == 0 {
 		return nil
 	}
-	batch := &pgx.Batch{QueuedQueries: make([]*pgx.QueuedQuery, 0, len(lists))}
+	batch := &pgx.Batch{QueuedQueries: make([]*pgx.QueuedQuery, 0, len(lists)+1)}
+	replan := c.stalePlans
+	if c.stalePlans = false; replan {
+		batch.Queue("DISCARD PLANS")
+	}
 	for _, list := range lists {
 		batch.Queue(query, list...)
 	}
 	results := c.conn.SendBatch(ctx, batch)
 	var err error
+	if replan {
+		_, err = results.Exec()
+	}
 	for i := 0; i < len(lists) && err == nil; i++ {
 		err = result(i, results)
 	}

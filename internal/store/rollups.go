@@ -69,8 +69,9 @@ func (c Clicks) Rollups(ctx context.Context, span int64, buckets []Bucket, visit
 
 // Days calls visit with the subjects' roll-ups of the days that start in [from, to).
 func (c Clicks) Days(ctx context.Context, subjects []Subject, from, to int64, visit func(Rollup) error) error {
-	// A statement for each of a tag's links would take most of the time.
-	const days = ` CROSS JOIN click_days WHERE subject = id AND name = fold AND span = $2 AND start >= $3 AND start < $4`
+	// A statement for each of a tag's links would take most of the time. With 0 * i no condition stands without
+	// a subject, or PostgreSQL may expect few days to meet them, read them all and compare each with every subject.
+	const days = ` CROSS JOIN click_days WHERE subject = id AND name = fold AND span = $2 + 0 * i AND start >= $3 + 0 * i AND start < $4 + 0 * i`
 	query := `SELECT i, start, data FROM (SELECT key AS i, value ->> 0 AS id, value ->> 1 AS fold FROM jsonb_each($1))` + days
 	if c.shared {
 		query = `SELECT i, start, data FROM (
