@@ -116,7 +116,6 @@ func TestDoctorFindsFaultsOfSettings(t *testing.T) {
 		{"--code-length 3", "problem", "--code-length must be", "does not start"},
 		{"--base-url https://me:hunter2@example.com", "problem", "--base-url", "does not start"},
 		{"--trusted-proxies everybody", "problem", "--trusted-proxies", "does not start"},
-		{"--code-length 3 --trusted-proxies everybody --allow-hosts a/b", "problem", "--allow-hosts", "does not start"},
 		{"--listen :8080", "warning", "lead to localhost", "--base-url"},
 		{"--max-connections 2000000000", "warning", "open files", "LimitNOFILE"},
 		{"--geoip " + s.Path("address"), "warning", "no city", "--geoip"},
@@ -132,6 +131,10 @@ func TestDoctorFindsFaultsOfSettings(t *testing.T) {
 		if runtime.GOOS != "windows" || c.fix != "LimitNOFILE" {
 			s.Doctor(t, strings.SplitN(c.flags, " ", 2)...).Want(t, c.level, c.detail, c.fix)
 		}
+	}
+	several := s.Doctor(t, "--code-length=3", "--trusted-proxies=everybody", "--schemes=javascript", "--allow-hosts=a/b")
+	for _, flag := range []string{"--code-length", "--trusted-proxies", "--schemes", "--allow-hosts"} {
+		several.Want(t, "problem", flag, "does not start")
 	}
 }
 
