@@ -3,6 +3,7 @@ package manage
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"hop/internal/click"
@@ -72,7 +73,12 @@ func (s *Service) List(ctx context.Context, actor Actor, q ListQuery) (*LinkPage
 	if _, _, short := s.shortURL(q.Q); short {
 		found, err = s.named(ctx, actor, filter, q.Q)
 	} else if after.ByClicks {
-		found, err = s.mostClicked(ctx, filter, after, size+1)
+		rows := math.MaxInt
+		if filter.State == link.Blocked {
+			// Neither way has an index for it.
+			rows = pageReads
+		}
+		found, page.Next, err = s.mostClicked(ctx, filter, after, size+1, rows)
 	} else {
 		found, page.Next, err = s.newest(ctx, filter, after, size+1)
 	}

@@ -18,24 +18,34 @@ const longestStep = 20_000
 // mostClicked has two ways, and takes turns at them with ever longer steps until
 // one arrives. Going down the workspace's ranking soon fills a page if the
 // filter finds many links. If it finds few, they are soon all read and sorted.
-func (s *Service) mostClicked(ctx context.Context, filter search.Filter, after place, n int) ([]placed, error) {
+//
+// It sets next only if it has given up before it found n links: after so many
+// rows of the ranking or, past its end, of one step through the links.
+func (s *Service) mostClicked(ctx context.Context, filter search.Filter, after place, n, rows int) (_ []placed, next Next, err error) {
 	// Reading the links is put off until a step could take in a good part of them.
 	fewest, err := s.fewestMatches(ctx, filter)
 	var ranked, matches []placed
 	rank, rankingDone, seq := after.Rank, after.Seq != 0, after.Seq
 	// A match can cost one row or thousands, so the turn goes to the way that has had less time.
 	var rankingLead time.Duration
-	for step, batch := n, min(2*n, longestStep); err == nil; {
+	for step, batch, passed := n, min(2*n, longestStep), 0; err == nil; {
 		start := time.Now()
 		if rankingDone || (rankingLead > 0 && fewest <= 8*step) {
-			var read int
-			if matches, seq, read, err = s.appendNewest(ctx, matches, filter, after, seq, batch); err != nil {
-				break
+			links, rest, err := s.Store.Sift(ctx, filter, seq, batch, rows)
+			if err == nil {
+				matches, err = s.appendAfter(ctx, matches, after, links)
 			}
 			// With all clicked links known, the newest of the others complete the page.
 			best := merge(ranked, matches)
-			if matches = best[:min(n, len(best))]; read < batch || (rankingDone && len(best) >= n) {
-				return matches, nil
+			switch matches = best[:min(n, len(best))]; {
+			case err != nil, rest == 0 && len(links) < batch, rankingDone && len(best) >= n:
+				return matches, next, err
+			case rest == 0:
+				seq = links[len(links)-1].Seq()
+			case rankingDone:
+				return matches, nextAt(place{Seq: rest, ByClicks: true}), nil
+			default:
+				seq = rest
 			}
 			batch, rankingLead = min(2*batch, longestStep), rankingLead-time.Since(start)
 		} else {
@@ -44,15 +54,17 @@ func (s *Service) mostClicked(ctx context.Context, filter search.Filter, after p
 				ranked, err = s.appendRanked(ctx, ranked, filter, ranking)
 			}
 			if len(ranked) >= n {
-				return ranked[:n], err
+				return ranked[:n], next, err
 			}
 			if rankingDone = len(ranking) < step; !rankingDone {
-				rank = ranking[step-1].Rank
+				if rank, passed = ranking[step-1].Rank, passed+step; passed >= rows {
+					return ranked, nextAt(place{Rank: rank, ByClicks: true}), err
+				}
 			}
 			step, rankingLead = min(2*step, longestStep), rankingLead+time.Since(start)
 		}
 	}
-	return nil, err
+	return nil, next, err
 }
 
 // fewestMatches returns how many links a filter is known to find.
@@ -64,25 +76,18 @@ func (s *Service) fewestMatches(ctx context.Context, filter search.Filter) (int,
 	return int(tag.Links), err
 }
 
-// appendNewest reads up to n links before seq, and appends those that come after
-// a place. It returns the last one's Seq, and how many it read.
-func (s *Service) appendNewest(ctx context.Context, found []placed, filter search.Filter, after place, seq int64, n int) ([]placed, int64, int, error) {
-	links, err := s.Store.Newest(ctx, filter, seq, n)
-	if err != nil {
-		return nil, 0, 0, err
-	}
+// appendAfter appends those of the links that have no clicks, or rank after a place.
+func (s *Service) appendAfter(ctx context.Context, found []placed, after place, links []*link.Link) ([]placed, error) {
 	totals, err := s.Clicks.Totals(ctx, refsOf(links)...)
 	for i, total := range totals {
 		l := links[i]
-		p := place{Seq: l.Seq(), ByClicks: true}
-		if seq = p.Seq; total > 0 {
-			p = place{Rank: click.Rank{Clicks: total, ID: l.ID}, ByClicks: true}
-		}
-		if p.Seq != 0 || (after.Seq == 0 && after.Compare(p.Rank) < 0) {
-			found = append(found, placed{l, p})
+		if rank := (click.Rank{Clicks: total, ID: l.ID}); total == 0 {
+			found = append(found, placed{l, place{Seq: l.Seq(), ByClicks: true}})
+		} else if after.Seq == 0 && after.Compare(rank) < 0 {
+			found = append(found, placed{l, place{Rank: rank, ByClicks: true}})
 		}
 	}
-	return found, seq, len(links), err
+	return found, err
 }
 
 // merge returns links in the order of the most clicked, each once.

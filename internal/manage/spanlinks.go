@@ -102,7 +102,7 @@ func (s *Service) indexedSpan(ctx context.Context, q *selector, oldestFirst bool
 }
 
 func (s *Service) rankedSpan(ctx context.Context, q *selector, span Span) (found Counted[*link.Link], err error) {
-	ranked, err := s.mostClicked(ctx, q.filters[0], place{Rank: click.Top, ByClicks: true}, span.end())
+	ranked, _, err := s.mostClicked(ctx, q.filters[0], place{Rank: click.Top, ByClicks: true}, span.end(), math.MaxInt)
 	for _, p := range cut(ranked, span).Items {
 		found.Items = append(found.Items, p.Link)
 	}
