@@ -62,6 +62,10 @@ func (s *Service) mostClicked(ctx context.Context, filter search.Filter, after p
 				}
 			}
 			step, rankingLead = min(2*step, longestStep), rankingLead+time.Since(start)
+			if len(ranked) > 0 {
+				// At the rate so far, this many more fill the page.
+				step = min(step, n+passed*(n-len(ranked))/len(ranked))
+			}
 		}
 	}
 	return nil, next, err
