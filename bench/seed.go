@@ -96,7 +96,7 @@ func seed(ctx context.Context, db *store.Store, links int, numbered bool) (codes
 	minter := mint.New(db.Lease, key, 0, codeLength)
 	for done := 0; done < links; {
 		creation := &store.Creation{}
-		for ; done < links && len(creation.Links) < 4000; done++ {
+		for ; done < links && len(creation.Links) < 1000; done++ {
 			l := linkOf(done, links)
 			if l.ID, err = minter.ID(ctx); err != nil {
 				return nil, err
