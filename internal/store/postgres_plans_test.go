@@ -9,6 +9,9 @@ import (
 	"hop/internal/testbed"
 )
 
+// manyLinks has a row for each n.
+const manyLinks = `links SELECT n, n, 'n' || n, 1, 'n' || n, '', 1, 1, 'https://example.com/', 302, 0, 0, 0, 0, 0, '', FALSE, FALSE, '', '', 0, 0, 1, ''`
+
 // Each statement is planned while its table is empty, and is known to be. The
 // tables then grow, and nothing analyses them.
 func TestPlansKeepUpWithTablesThatGrow(t *testing.T) {
@@ -43,7 +46,7 @@ func TestPlansKeepUpWithTablesThatGrow(t *testing.T) {
 	}
 	rows := fmt.Sprintf(" FROM generate_series(1, %d) n", grown)
 	for _, insert := range []string{
-		`links SELECT n, n, 'n' || n, 1, 'n' || n, '', 1, 1, 'https://example.com/', 302, 0, 0, 0, 0, 0, '', FALSE, FALSE, '', '', 0, 0, 1, ''`,
+		manyLinks,
 		`click_days SELECT n, 'n' || n, 1440, 0, 0, ''`,
 		`click_slices SELECT n, 'n' || n, 1, n, 0, ''`,
 		`click_totals SELECT n, 'n' || n, 0, n, 1`,
@@ -76,5 +79,31 @@ func TestPlansKeepUpWithTablesThatGrow(t *testing.T) {
 		if read := pages() - before; read == 0 || read > pagesPerStatement {
 			t.Errorf("%s reads %d pages", name, read)
 		}
+	}
+}
+
+func TestInsertsShareAPlanWhileLinksHasNoStatistics(t *testing.T) {
+	url := testbed.Database(t)
+	testbed.SkipOnCitus(t, url, "links are inserted another way")
+	s := openPostgresAt(t, url)
+	execute(t, url, "ALTER TABLE links SET (autovacuum_enabled = off)")
+	execute(t, url, "INSERT INTO "+manyLinks+" FROM generate_series(1, 5000) n")
+	execute(t, url, "UPDATE pg_class SET reltuples = 1e6, relpages = pg_relation_size(oid) / 8192 WHERE oid = 'links'::regclass")
+	const inserts = 400
+	var links []*link.Link
+	for id := range link.ID(inserts / 2) {
+		links = append(links, newCode(2*id+1, fmt.Sprint("code", id)), newAlias(2*id+2, fmt.Sprint("alias", id)))
+	}
+	mustCreate(t, s, nil, links...)
+	var shared int
+	for _, conn := range s.writer.pool.(*postgresPool).pool.AcquireAllIdle(t.Context()) {
+		var n int
+		err := conn.QueryRow(t.Context(), `SELECT coalesce(sum(generic_plans), 0) FROM pg_prepared_statements WHERE statement = $1`, postgresInsert).Scan(&n)
+		conn.Release()
+		must(t, err)
+		shared += n
+	}
+	if shared < inserts*9/10 {
+		t.Errorf("%d of %d inserts shared a plan", shared, inserts)
 	}
 }
