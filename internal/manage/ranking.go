@@ -22,7 +22,7 @@ const longestStep = 20_000
 // It sets next only if it has given up before it found n links: after so many
 // rows of the ranking or, past its end, of one step through the links.
 func (s *Service) mostClicked(ctx context.Context, filter search.Filter, after place, n, rows int) (_ []placed, next Next, err error) {
-	// Reading the links is put off until a step could take in a good part of them.
+	// Reading the links is put off until the ranking has been read for a good part of their number.
 	fewest, err := s.fewestMatches(ctx, filter)
 	var ranked, matches []placed
 	rank, rankingDone, seq := after.Rank, after.Seq != 0, after.Seq
@@ -30,7 +30,7 @@ func (s *Service) mostClicked(ctx context.Context, filter search.Filter, after p
 	var rankingLead time.Duration
 	for step, batch, passed := n, min(2*n, longestStep), 0; err == nil; {
 		start := time.Now()
-		if rankingDone || (rankingLead > 0 && fewest <= 8*step) {
+		if rankingDone || (rankingLead > 0 && fewest <= 8*min(n+passed, longestStep)) {
 			links, rest, err := s.Store.Sift(ctx, filter, seq, batch, rows)
 			if err == nil {
 				matches, err = s.appendAfter(ctx, matches, after, links)
@@ -63,8 +63,8 @@ func (s *Service) mostClicked(ctx context.Context, filter search.Filter, after p
 			}
 			step, rankingLead = min(2*step, longestStep), rankingLead+time.Since(start)
 			if len(ranked) > 0 {
-				// At the rate so far, this many more fill the page.
-				step = min(step, n+passed*(n-len(ranked))/len(ranked))
+				// At the rate so far, this many more fill the page. The matches may have run out, so it keeps some pace.
+				step = min(step, n+max(passed*(n-len(ranked))/len(ranked), passed/4))
 			}
 		}
 	}

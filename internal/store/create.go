@@ -123,8 +123,8 @@ func (t *tx) store(ctx context.Context, pending []pendingLink) error {
 
 // nameIsFree is false for an alias if any link shares its folded name, and for
 // a code if an alias does or that very code exists: a new name never takes over
-// a spelling that leads somewhere. The product asks whether either is an alias in a form that PostgreSQL
-// cannot simplify for one name. If it could, it would plan each insert anew until links has statistics.
+// a spelling that leads somewhere. Multiplying the lengths asks whether either is an alias, in a form that
+// PostgreSQL cannot simplify for one name. If it could, it would plan each insert anew until links has statistics.
 const nameIsFree = `NOT EXISTS (SELECT 1 FROM links WHERE fold = $1 AND domain_id = $2 AND (exact = $3 OR length(exact) * length($3) = 0))`
 
 const (
