@@ -53,6 +53,8 @@ func NewPebble(t T, plain, secure string, lifetime time.Duration) *Pebble {
 		"env", "PEBBLE_VA_NOSLEEP=1", "PEBBLE_WFE_NONCEREJECT=0", "PEBBLE_AUTHZREUSE=0",
 		program, "-config", "pebble.json", "-dnsserver", resolveToLoopback(t),
 	}
+	// It opens its two ports in either order.
+	s.ready = func() error { return errors.Join(accepts(s.Address), accepts(management)) }
 	check(t, s.launch(func() error {
 		return errors.Join(s.write("own.pem", string(own)), s.write("pebble.json", fmt.Sprintf(`{"pebble": {
 			"listenAddress": %q, "managementListenAddress": %q, "certificate": "own.pem", "privateKey": "own.pem",

@@ -41,7 +41,7 @@ type Server struct {
 
 func newServer(name string, options Options) (s *Server, err error) {
 	s = &Server{options: options}
-	s.ready = s.accepts
+	s.ready = func() error { return accepts(s.Address) }
 	if s.Address, err = FreeAddress(); err != nil {
 		return nil, err
 	}
@@ -138,8 +138,8 @@ func (s *Server) Restart() error {
 	return nil
 }
 
-func (s *Server) accepts() error {
-	c, err := net.DialTimeout("tcp", s.Address, time.Second)
+func accepts(address string) error {
+	c, err := net.DialTimeout("tcp", address, time.Second)
 	if err != nil {
 		return err
 	}

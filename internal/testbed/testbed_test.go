@@ -126,11 +126,11 @@ func TestServersEndWithTheirProgram(t *testing.T) {
 	check(t, err)
 	var orphan Server
 	orphan.Address, orphan.dir, _ = strings.Cut(strings.TrimSpace(line), " ")
-	check(t, orphan.accepts())
+	check(t, accepts(orphan.Address))
 	check(t, child.Process.Kill())
 	_ = child.Wait()
 	check(t, await("the server and its folder are gone", func() error {
-		if _, err := os.Stat(orphan.dir); err == nil || orphan.accepts() == nil {
+		if _, err := os.Stat(orphan.dir); err == nil || accepts(orphan.Address) == nil {
 			return errors.New("one is still there")
 		}
 		return nil
