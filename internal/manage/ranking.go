@@ -37,7 +37,7 @@ func (s *Service) mostClicked(ctx context.Context, filter search.Filter, after p
 			}
 			// With all clicked links known, the newest of the others complete the page.
 			best := merge(ranked, matches)
-			switch matches = best[:min(n, len(best))]; {
+			switch matches = firstPlaces(best, n); {
 			case err != nil, rest == 0 && len(links) < batch, rankingDone && len(best) >= n:
 				return matches, next, err
 			case rest == 0:
@@ -98,12 +98,20 @@ func (s *Service) appendAfter(ctx context.Context, found []placed, after place, 
 func merge(a, b []placed) []placed {
 	all, seen := slices.Concat(a, b), map[link.ID]bool{}
 	slices.SortFunc(all, func(a, b placed) int {
-		return cmp.Or(a.place.Compare(b.place.Rank), cmp.Compare(b.place.Seq, a.place.Seq))
+		return cmp.Or(a.place.Compare(b.place.Rank), link.CompareAge(b.Link, a.Link))
 	})
 	return slices.DeleteFunc(all, func(p placed) bool {
 		defer func() { seen[p.ID] = true }()
 		return seen[p.ID]
 	})
+}
+
+// firstPlaces returns the first n links, and any that share the last one's place.
+func firstPlaces(links []placed, n int) []placed {
+	for n < len(links) && links[n].place == links[n-1].place {
+		n++
+	}
+	return links[:min(n, len(links))]
 }
 
 func (s *Service) appendRanked(ctx context.Context, found []placed, filter search.Filter, ranking []click.Ranked) ([]placed, error) {

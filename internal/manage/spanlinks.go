@@ -9,6 +9,7 @@ import (
 
 	"hop/internal/click"
 	"hop/internal/link"
+	"hop/internal/search"
 )
 
 const (
@@ -89,16 +90,36 @@ func (s *Service) indexedSpan(ctx context.Context, q *selector, oldestFirst bool
 	filter := q.filters[0]
 	seqs, err := s.Store.Seqs(ctx, filter.Workspace, filter.Tag, oldestFirst, span.Offset, span.Limit)
 	if err == nil && len(seqs) > 0 {
-		found.Items, err = s.Store.Newest(ctx, filter, slices.Max(seqs)+1, len(seqs))
-		found.Items = found.Items[:min(len(found.Items), len(seqs))]
+		found.Items, err = s.withSeqs(ctx, filter, seqs)
 	}
-	if oldestFirst {
-		slices.Reverse(found.Items)
+	slices.SortFunc(found.Items, directed(oldestFirst, link.CompareAge))
+	if surplus := len(found.Items) - len(seqs); surplus > 0 && err == nil {
+		// The index does not tell links with one Seq apart. Some of the first may belong to the page before.
+		var earlier []int64
+		back := min(surplus, span.Offset)
+		earlier, err = s.Store.Seqs(ctx, filter.Workspace, filter.Tag, oldestFirst, span.Offset-back, back)
+		shown := slices.DeleteFunc(earlier, func(seq int64) bool { return seq != seqs[0] })
+		found.Items = found.Items[len(shown):][:len(seqs)]
 	}
 	if err == nil {
 		found.Total, err = s.count(ctx, q, span)
 	}
 	return found, err
+}
+
+// withSeqs returns all of a filter's links from the highest of some Seqs to the lowest.
+func (s *Service) withSeqs(ctx context.Context, filter search.Filter, seqs []int64) (all []*link.Link, err error) {
+	lowest := slices.Min(seqs)
+	for before := slices.Max(seqs) + 1; before > lowest; before = all[len(all)-1].Seq() {
+		links, err := s.Store.Newest(ctx, filter, before, len(seqs))
+		if err != nil {
+			return nil, err
+		}
+		if all = append(all, links...); len(links) == 0 {
+			break
+		}
+	}
+	return slices.DeleteFunc(all, func(l *link.Link) bool { return l.Seq() < lowest }), nil
 }
 
 func (s *Service) rankedSpan(ctx context.Context, q *selector, span Span) (found Counted[*link.Link], err error) {
