@@ -20,6 +20,8 @@ type Region struct {
 	postgres *testbed.Postgres
 	// network is how the other regions reach the database.
 	network *testbed.Proxy
+	// standbys are the further hosts of its URL.
+	standbys []string
 }
 
 // newRegion starts a region's database, and no node.
@@ -30,7 +32,9 @@ func newRegion(t *testing.T, number int) *Region {
 }
 
 // address is the URL that the other regions use.
-func (r *Region) address() string { return testbed.Via(r.cluster.Database, r.network.Address) }
+func (r *Region) address() string {
+	return testbed.Via(r.cluster.Database, append([]string{r.network.Address}, r.standbys...)...)
+}
 
 func (r *Region) start(t *testing.T, flags ...string) *Region {
 	t.Helper()

@@ -154,8 +154,9 @@ func (s *site) subscribe(name string, from *site, publications string, copyRows 
 	}
 	from.exec(`SELECT pg_drop_replication_slot(slot_name) FROM `+slot, name)
 	from.exec(`SELECT pg_create_logical_replication_slot($1, 'pgoutput', failover => TRUE)`, name)
+	// Without synchronous_commit it would confirm rows that a standby lacks, and after a failover nobody would send those again.
 	s.do(`CREATE SUBSCRIPTION %s CONNECTION %s PUBLICATION %s
-		WITH (create_slot = FALSE, copy_data = %t, origin = none, binary = TRUE, streaming = off, failover = TRUE)`,
+		WITH (create_slot = FALSE, copy_data = %t, origin = none, binary = TRUE, streaming = off, failover = TRUE, synchronous_commit = on)`,
 		name, connectionOf(from.Region), publications, copyRows)
 	if failure := *s.err; failure != nil {
 		// A slot that nobody reads would fill the disk.
