@@ -59,7 +59,7 @@ func questions(d dataset) []question {
 		list("A word that one in 10,000 has", 50, "q", "topic123x"),
 		list("The same, most clicked", 50, "q", "topic123x", "sort", "clicks"),
 		list("A word of the oldest 100,000", 50, "q", "archive"),
-		list("A word that none has", 0, "q", "zebra"),
+		list("A word that none has", 0, "q", "zeppelin"), // too long to be the start of a code
 		list("A code", 1, "q", string(d.code(old))),
 		list("A whole target", 1, "q", targetOf(old)),
 		reuse("`reuse`", targetOf(old)),
