@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"net/http"
@@ -11,9 +12,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/dustin/go-humanize"
+	"golang.org/x/sync/errgroup"
 )
 
 // prepare starts hop on a workload's links, without clicks.
@@ -108,7 +111,7 @@ func (b *bench) compare(ctx context.Context, w workload, d dataset, hop *server,
 		if b.profile && i == b.rounds-1 {
 			profiling.Go(func() { b.saveProfile(ctx, hop, w) })
 		}
-		h, err := b.load(ctx, hop, w, d)
+		h, err := b.loadBeside(ctx, hop, w, d)
 		if profiling.Wait(); err != nil {
 			return "", err
 		}
@@ -123,6 +126,21 @@ func (b *bench) compare(ctx context.Context, w workload, d dataset, hop *server,
 		return "", err
 	}
 	return w.line(hop, median(ours), peer, median(theirs), note), nil
+}
+
+// loadBeside is load with the workload's further client, if it has one.
+func (b *bench) loadBeside(ctx context.Context, hop *server, w workload, d dataset) (round, error) {
+	var ended atomic.Bool
+	var client errgroup.Group
+	client.Go(func() (err error) {
+		for w.beside != "" && err == nil && !ended.Load() {
+			_, _, err = hop.get(ctx, w.beside)
+		}
+		return err
+	})
+	r, err := b.load(ctx, hop, w, d)
+	ended.Store(true)
+	return r, errors.Join(err, client.Wait())
 }
 
 // line returns a workload's line of the table.

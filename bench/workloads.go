@@ -33,6 +33,8 @@ type workload struct {
 	ruled, screened bool
 	database        database
 	flags           []string
+	// beside is a path of the API that one more client asks for, again and again.
+	beside string
 	// statement makes pgbench the peer instead of nginx.
 	statement string
 }
@@ -76,6 +78,7 @@ var workloads = []workload{
 	{name: "10 million links, uniform", target: 0.2, links: 10 * million, pick: uniform(10 * million), status: http.StatusFound},
 	{name: "Unknown codes", target: 0.4, links: million, status: http.StatusNotFound},
 	{name: "A connection for each click", target: 0.9, links: million, pick: hot, status: http.StatusFound, reconnect: true},
+	{name: "Hot links beside a large tag's statistics", links: million, pick: hot, status: http.StatusFound, beside: "/v1/stats?tag=campaign"},
 	{name: "10,000 open connections", links: million, pick: hot, status: http.StatusFound, open: 10_000},
 	{name: "TLS, kept alive", links: million, pick: hot, status: http.StatusFound, secure: true},
 	{name: "TLS, a handshake for each click", links: million, pick: hot, status: http.StatusFound, secure: true, reconnect: true},

@@ -85,6 +85,7 @@ func (s *Schedule) Run(ctx context.Context) {
 
 // pass takes a backup and, only if that is verified, deletes the oldest.
 func (s *Schedule) pass(ctx context.Context) error {
+	defer pace.Aside()()
 	if err := os.MkdirAll(s.Folder, 0o700); err != nil {
 		return fmt.Errorf("cannot create --backup-dir: %w", err)
 	}

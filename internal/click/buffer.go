@@ -3,12 +3,12 @@ package click
 import (
 	"errors"
 	"net/netip"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"hop/internal/link"
+	"hop/internal/pace"
 	"hop/internal/visitor"
 )
 
@@ -66,7 +66,7 @@ type Buffer struct {
 }
 
 func newBuffer(metrics *Metrics) *Buffer {
-	return &Buffer{lanes: make([]lane, runtime.GOMAXPROCS(0)), wake: make(chan struct{}, 1), metrics: metrics}
+	return &Buffer{lanes: make([]lane, pace.Cores()), wake: make(chan struct{}, 1), metrics: metrics}
 }
 
 // Click records a visit to a link over the connection with the given number.
@@ -135,5 +135,8 @@ func (l *lane) swap(spare captures) captures {
 
 // quietFor reports whether no visitor has come for the given time.
 func (b *Buffer) quietFor(d time.Duration) bool { return link.Time(b.last.Load()).Add(d) < link.Now() }
+
+// Visited reports whether a visitor has come in the last minute.
+func (b *Buffer) Visited() bool { return !b.quietFor(time.Minute) }
 
 func (b *Buffer) busy() bool { return !b.quietFor(50 * time.Millisecond) }

@@ -1,12 +1,12 @@
-// Package pace keeps background work from delaying redirects on a machine with
-// one core. Go lets a busy goroutine run for 10 ms, and does not look at the
-// network meanwhile; a Pacer cuts the work into much shorter slices. Sleep is
-// the pause between two passes of such work, on any machine.
+// Package pace keeps other work from delaying redirects on a small machine. Go
+// lets a busy goroutine run for 10 ms, and does not look at the network while
+// all its threads are busy. A Pacer cuts steady work into much shorter slices,
+// and Aside adds a thread beside a long job. Sleep is the pause between two
+// passes of background work, on any machine.
 package pace
 
 import (
 	"context"
-	"runtime"
 	"time"
 )
 
@@ -27,7 +27,7 @@ type Pacer struct {
 // New returns a Pacer that pauses while busy reports that visitors are about.
 // With several cores there is no need for one.
 func New(busy func() bool) *Pacer {
-	if runtime.GOMAXPROCS(0) > 1 {
+	if Cores() > 1 {
 		return nil
 	}
 	return &Pacer{busy: busy}

@@ -8,7 +8,6 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"fmt"
-	"runtime"
 	"time"
 
 	"github.com/maypok86/otter/v2"
@@ -16,6 +15,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"hop/internal/link"
+	"hop/internal/pace"
 )
 
 // Max is the longest password, in characters.
@@ -48,7 +48,7 @@ type Hasher struct {
 // NewHasher returns a Hasher with a share of its own.
 func NewHasher() *Hasher {
 	return &Hasher{
-		slots: make(chan struct{}, max(runtime.GOMAXPROCS(0)/2, 1)), secret: rand.Text(),
+		slots: make(chan struct{}, max(pace.Cores()/2, 1)), secret: rand.Text(),
 		proven: otter.Must(&otter.Options[string, [sha256.Size]byte]{MaximumSize: 1 << 12}),
 	}
 }
@@ -67,6 +67,7 @@ func (h *Hasher) acquire(ctx context.Context) error {
 
 // work runs a job in its caller's slot, and gives that back after a rest.
 func (h *Hasher) work(job func()) {
+	defer pace.Aside()()
 	start := time.Now()
 	job()
 	time.AfterFunc(rest*time.Since(start), func() { <-h.slots })

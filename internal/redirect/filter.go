@@ -11,6 +11,7 @@ import (
 	"github.com/bits-and-blooms/bloom/v3"
 
 	"hop/internal/link"
+	"hop/internal/pace"
 )
 
 const (
@@ -111,6 +112,7 @@ func (f *filter) maintain(ctx context.Context, names Names, c *cache) {
 			return
 		}
 		_, err = insist(ctx, func(ctx context.Context) (struct{}, error) {
+			defer pace.Aside()()
 			err := names.Keys(ctx, func(key link.Key) error {
 				if f.add(c.digest(key.Domain, []byte(key.Fold))) != round {
 					return errDiscarded

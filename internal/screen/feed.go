@@ -160,6 +160,7 @@ func (f *Feed) refresh(ctx context.Context) error {
 		return err
 	}
 	defer body.Close()
+	defer pace.Aside()()
 	next, err := os.OpenFile(f.copy+".tmp", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err

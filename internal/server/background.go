@@ -90,13 +90,19 @@ const sweepInterval = 10 * time.Second
 // it reports more to do.
 func (n *node) sweep(ctx context.Context, what string, pass func(context.Context, link.Time) (more bool, err error)) {
 	n.background(ctx, func(ctx context.Context) {
-		for {
+		once := func(backlog bool) (more bool) {
+			if backlog {
+				defer pace.Aside()()
+			}
 			passCtx, cancel := context.WithTimeout(ctx, sweepInterval)
+			defer cancel()
 			more, err := pass(passCtx, link.Now())
-			cancel()
 			if err != nil && ctx.Err() == nil {
 				slog.Warn("sweep failed, and will be tried again", "of", what, "error", err)
 			}
+			return more
+		}
+		for more := once(false); ; more = once(more) {
 			pause := sweepInterval
 			if more {
 				pause = 10 * time.Millisecond

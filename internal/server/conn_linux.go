@@ -11,6 +11,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"hop/internal/pace"
 )
 
 // leanConn is a TCP connection that does less for each request than
@@ -125,9 +127,9 @@ func (c *leanConn) attemptOrJoin(d *direction) (done bool, err error) {
 // awaitRequest saves the recv that finds nothing just after an answer, by
 // waiting first. The poller only reports data that comes from now on, so what a
 // client has pipelined can be overlooked; the wait therefore soon gives up, and
-// reports false. With several cores that would also happen to quick clients.
+// reports false. With several threads that would also happen to quick clients.
 func (c *leanConn) awaitRequest() bool {
-	if !c.optimistic || !c.drained || !c.answered.Load() {
+	if !c.optimistic || !c.drained || !c.answered.Load() || pace.Crowded() {
 		return false
 	}
 	if c.wary > 0 {

@@ -4,11 +4,12 @@ import (
 	"errors"
 	"net"
 	"os"
-	"runtime"
 	"sync/atomic"
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"hop/internal/pace"
 )
 
 // leanListener accepts connections with one system call each, where package
@@ -42,7 +43,7 @@ func tuneListener(l net.Listener) (net.Listener, error) {
 			// Accept once the request is there, so that the first read need not wait.
 			unix.SetsockoptInt(int(fd), unix.IPPROTO_TCP, unix.TCP_DEFER_ACCEPT, 1))
 	})
-	return &leanListener{Listener: l, file: file, poll: poll, oneCore: runtime.GOMAXPROCS(0) == 1}, errors.Join(err, optionErr)
+	return &leanListener{Listener: l, file: file, poll: poll, oneCore: pace.Cores() == 1}, errors.Join(err, optionErr)
 }
 
 func (l *leanListener) Accept() (net.Conn, error) {

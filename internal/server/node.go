@@ -19,6 +19,7 @@ import (
 	"hop/internal/link"
 	"hop/internal/manage"
 	"hop/internal/mint"
+	"hop/internal/pace"
 	"hop/internal/redirect"
 	"hop/internal/screen"
 	"hop/internal/store"
@@ -133,6 +134,7 @@ func (n *node) startClicks(ctx context.Context) (err error) {
 	if n.recorder, err = click.NewRecorder(spool, int64(n.settings.SpoolSize), n.atlas, click.NewMetrics(n.metrics)); err != nil {
 		return err
 	}
+	pace.MakeRoom(n.recorder.Visited)
 	worker := click.NewWorker(n.ledger, n.recorder)
 	worker.Aloof = !n.settings.works()
 	if n.valkey != nil {

@@ -20,6 +20,7 @@ import (
 	"hop/internal/link"
 	"hop/internal/manage"
 	"hop/internal/mcp"
+	"hop/internal/pace"
 	"hop/internal/page"
 	"hop/internal/password"
 	"hop/internal/redirect"
@@ -68,7 +69,7 @@ func (n *node) ownRoutes() http.Handler {
 		answers.WithLabelValues(method, "503")
 	}
 
-	counted := func(h http.Handler) http.Handler { return promhttp.InstrumentHandlerCounter(answers, h) }
+	counted := func(h http.Handler) http.Handler { return promhttp.InstrumentHandlerCounter(answers, aside(h)) }
 
 	mux := http.NewServeMux()
 	if n.settings.servesAPI() {
@@ -106,6 +107,14 @@ func (n *node) ownRoutes() http.Handler {
 		w.WriteHeader(http.StatusNoContent)
 	})
 	return mux
+}
+
+// aside keeps a long request from holding up redirects.
+func aside(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		defer pace.Aside()()
+		next.ServeHTTP(w, r)
+	})
 }
 
 func (n *node) forAdmin(next http.Handler) http.Handler {

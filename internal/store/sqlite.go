@@ -8,7 +8,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 
 	"modernc.org/sqlite"
@@ -26,7 +25,7 @@ func OpenSQLite(ctx context.Context, dir string) (*Store, error) {
 	if err := migrateSQLite(ctx, clicks, "clicks"); err != nil {
 		return nil, err
 	}
-	readers := max(2, runtime.GOMAXPROCS(0))
+	readers := max(2, pace.Cores())
 	s := &Store{
 		visitors: newSQLitePool(path, readers, linkReader),
 		readers:  newSQLitePool(path, readers, linkReader),
