@@ -64,8 +64,12 @@ func review() {
 		wanted = int64(max(min(room.jobs+1, mostThreads)-threads, 0))
 	}
 	if wanted >= extra || time.Since(room.neededAt) > linger {
-		if room.neededAt = time.Now(); wanted != room.extra.Swap(wanted) {
+		room.neededAt = time.Now()
+		room.extra.Store(wanted)
+		if wanted > 0 {
 			runtime.GOMAXPROCS(threads + int(wanted))
+		} else if extra > 0 {
+			runtime.SetDefaultGOMAXPROCS() // which follows a change of cores or of quota again
 		}
 	}
 	if !room.due && (room.jobs > 0 || Crowded()) {
