@@ -12,14 +12,17 @@ import (
 	"hop/internal/testbed"
 )
 
+// runTool runs a program that came with a server.
+func runTool(t *testing.T, p *testbed.Postgres, name string, args ...string) {
+	t.Helper()
+	if output, err := exec.CommandContext(t.Context(), p.Program(name), args...).CombinedOutput(); err != nil {
+		t.Fatalf("%s: %v\n%s", name, err, output)
+	}
+}
+
 func TestG2RestoredPostgresRepeatsNoCodeAndIgnoresValkeysCopies(t *testing.T) {
 	drill(t)
 	p, v := testbed.NewPostgres(t), testbed.NewValkey(t)
-	tool := func(name string, args ...string) {
-		if output, err := exec.CommandContext(t.Context(), p.Program(name), args...).CombinedOutput(); err != nil {
-			t.Fatalf("%s: %v\n%s", name, err, output)
-		}
-	}
 	database, err := p.NewDatabase()
 	must(t, err)
 	step := func(flags ...string) Result {
@@ -31,7 +34,7 @@ func TestG2RestoredPostgresRepeatsNoCodeAndIgnoresValkeysCopies(t *testing.T) {
 	s, known := StartCluster(t, 1, database, "--valkey", v.URL()).Nodes[0], issued{}
 	edited := known.mint(t, s, 10)[0]
 	dump, since := filepath.Join(t.TempDir(), "hop.dump"), time.Now().Format(time.RFC3339)
-	tool("pg_dump", "--format=custom", "--file", dump, database)
+	runTool(t, p, "pg_dump", "--format=custom", "--file", dump, database)
 	s.Edit(t, edited, Patch{URL: otherPage})
 	s.Restart(t) // which takes blocks that the dump does not know of
 	lost := known.mint(t, s, 200)[0]
@@ -45,7 +48,7 @@ func TestG2RestoredPostgresRepeatsNoCodeAndIgnoresValkeysCopies(t *testing.T) {
 
 	for range 2 {
 		s.Stop(t)
-		tool("pg_restore", "--clean", "--single-transaction", "--dbname", database, dump)
+		runTool(t, p, "pg_restore", "--clean", "--if-exists", "--single-transaction", "--dbname", database, dump)
 		contains(t, "the report", step("--since", since).OK(t), "No code is issued twice")
 		s.Restart(t)
 		awaitMetric(t, s, "hop_valkey_up", 1)

@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -22,10 +23,12 @@ func (r *Region) addStandby(t *testing.T) *testbed.Postgres {
 	return standby
 }
 
-func TestARegionFailsOverToItsStandby(t *testing.T) {
+// regionsWithAStandby is twoRegions, and returns once the second's standby can take over.
+func regionsWithAStandby(t *testing.T) (first, second *Region, standby *testbed.Postgres) {
+	t.Helper()
 	drill(t)
-	first, second := newRegion(t, 0).start(t), newRegion(t, 1)
-	standby := second.addStandby(t)
+	first, second = newRegion(t, 0).start(t), newRegion(t, 1)
+	standby = second.addStandby(t)
 	second.tryJoin(t, first).OK(t)
 	first.AwaitWriting(t, 1)
 	second.start(t)
@@ -36,6 +39,11 @@ func TestARegionFailsOverToItsStandby(t *testing.T) {
 		must(t, err)
 		return slots == "1"
 	})
+	return first, second, standby
+}
+
+func TestARegionFailsOverToItsStandby(t *testing.T) {
+	first, second, standby := regionsWithAStandby(t)
 	codes := []string{second.Create(t, NewLink{URL: page}).Code}
 
 	t.Log("a link arrives at the primary while its standby is away")
@@ -58,4 +66,27 @@ func TestARegionFailsOverToItsStandby(t *testing.T) {
 		}
 	}
 	awaitAlike(t, first, second)
+}
+
+func TestANewAddressFreesReplicationFromAHungPrimary(t *testing.T) {
+	first, second, standby := regionsWithAStandby(t)
+	second.postgres.Pause()
+	must(t, standby.Promote())
+	// This is where the worker is a minute later.
+	first.cluster.SQL(t, `SELECT pg_terminate_backend(pid) FROM pg_stat_subscription`)
+	poll(t, "it waits for the hung primary", func() bool {
+		return first.cluster.SQL(t, `SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'LibpqwalreceiverConnect'`) == "1"
+	})
+	Run(t, nil, "region", "address", "--database", standby.URL("postgres")).OK(t)
+	second.AwaitWriting(t, 1)
+	awaitOutcome(t, first.Server, second.Create(t, NewLink{URL: page}).Code, page)
+}
+
+func TestStatusNamesARegionWhoseWritesAreHeldBack(t *testing.T) {
+	first, second := twoRegions(t)
+	second.cluster.SQL(t, `SELECT pg_create_physical_replication_slot('unread', TRUE)`, `ALTER SYSTEM SET synchronized_standby_slots = 'unread'`, `SELECT pg_reload_conf()`)
+	poll(t, "the status fails", func() bool {
+		r := first.Command(t, "status")
+		return r.Status == 6 && strings.Contains(r.Stdout, "held back")
+	})
 }

@@ -3,6 +3,7 @@ package e2e
 import (
 	"net"
 	"net/http"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -160,13 +161,50 @@ func TestReplicationWaitsForAMigration(t *testing.T) {
 	awaitAlike(t, first, second)
 }
 
-func TestRegionGetsANewAddress(t *testing.T) {
+func TestRegionsGetNewAddresses(t *testing.T) {
 	first, second := twoRegions(t)
-	second.network.Close()
-	second.network = testbed.NewProxy(t, second.postgres.Address)
+	move := func(regions ...*Region) {
+		for _, r := range regions {
+			r.network.Close()
+			r.network = testbed.NewProxy(t, r.postgres.Address)
+		}
+	}
+	move(second)
 	second.Command(t, "address").OK(t)
 	first.AwaitWriting(t, 1)
 	awaitAlike(t, first, second)
+
+	move(first, second)
+	second.Command(t, "address").WantFailure(t, 1, "region 0 does not answer")
+	second.Command(t, "address", "--peer", second.address()).WantFailure(t, 1, "a further active region")
+	second.Command(t, "address", "--peer", first.address()).OK(t)
+	first.AwaitWriting(t, 1)
+	second.AwaitWriting(t, 0)
+	awaitAlike(t, first, second)
+}
+
+func TestARestoredRegionLeavesTheLiveOnesAlone(t *testing.T) {
+	first, second := twoRegions(t)
+	code := second.Create(t, NewLink{URL: page}).Code
+	awaitAlike(t, first, second)
+	restored, dump := newRegion(t, 0), filepath.Join(t.TempDir(), "hop.dump")
+	runTool(t, first.postgres, "pg_dump", "--format=custom", "--file", dump, first.cluster.Database)
+	runTool(t, first.postgres, "pg_restore", "--clean", "--if-exists", "--single-transaction", "--dbname", restored.cluster.Database, dump)
+
+	restored.Command(t, "retire", "--region", "1").WantFailure(t, 1, "a copy")
+	restored.Command(t, "address").WantFailure(t, 1, "a copy")
+	third := newRegion(t, 2)
+	third.tryJoin(t, restored).WantFailure(t, 1, "a copy")
+	restored.Command(t, "retire", "--region", "1", "--lost").OK(t)
+	Run(t, nil, "restore", "--database", restored.address(), "--since", "1h").OK(t)
+	third.tryJoin(t, restored).OK(t)
+	restored.start(t).Edit(t, code, Patch{URL: otherPage})
+	awaitOutcome(t, third.start(t).Server, code, otherPage)
+
+	equal(t, "the live regions", first.cluster.SQL(t, `SELECT region, state FROM regions ORDER BY 1`), "0|active\n1|active")
+	second.Create(t, NewLink{URL: page})
+	awaitAlike(t, first, second)
+	first.Visit(t, code).WantRedirect(t, page)
 }
 
 func TestNodeThatCannotUseAPeersURLSaysSoAndServes(t *testing.T) {

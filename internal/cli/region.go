@@ -42,7 +42,7 @@ type regionJoinCommand struct {
 
 func (*regionJoinCommand) Help() string {
 	return "The regions' databases and nodes reach each other by these URLs, which are stored. If the command is interrupted, run it again.\n\n" +
-		examples("hop region join --database postgres://hop@db.eu/hop --region 1 --peer postgres://hop@db.us/hop")
+		examples("hop region join --database postgres://hop:secret@db.eu/hop --region 1 --peer postgres://hop:secret@db.us/hop")
 }
 
 func (c *regionJoinCommand) Validate() error {
@@ -63,7 +63,7 @@ type regionStatusCommand struct {
 }
 
 func (*regionStatusCommand) Help() string {
-	return "The exit status is 6 if a region does not answer, or replication from it or to it is not running.\n\n" +
+	return "The exit status is 6 if a region does not answer, lags by over ten seconds, or replication from it or to it is not running.\n\n" +
 		examples("hop region status --database postgres://hop@db.us/hop")
 }
 
@@ -85,6 +85,9 @@ func (c *regionStatusCommand) Run(ctx context.Context) error {
 	return errors.Join(regions.on(p)(statuses), trouble)
 }
 
+// stalledSeconds is five times the lag of a region that is well.
+const stalledSeconds = 10
+
 func faultOf(s store.RegionStatus) string {
 	switch {
 	case s.Here || s.State == store.Retired:
@@ -96,6 +99,8 @@ func faultOf(s store.RegionStatus) string {
 		return "nothing is being received from it"
 	case !s.Sending:
 		return "it is not receiving from here"
+	case s.State == store.Active && s.LagSeconds > stalledSeconds:
+		return "its writes are late, or held back; see PostgreSQL's log there"
 	}
 	return ""
 }
@@ -138,16 +143,26 @@ func (c *regionRetireCommand) Run(ctx context.Context, out io.Writer) error {
 	return err
 }
 
-type regionAddressCommand struct{ RegionDatabase }
+type regionAddressCommand struct {
+	RegionDatabase
+	Peer []string `sep:"none" placeholder:"URL" help:"The new URL of another region's database, if that has changed too. Repeat it for each."`
+}
+
+func (c *regionAddressCommand) Validate() (err error) {
+	for _, url := range c.Peer {
+		err = cmp.Or(err, checkDatabaseURL("--peer", url))
+	}
+	return err
+}
 
 func (*regionAddressCommand) Help() string {
 	return examples("hop region address --database postgres://hop:new-password@db.eu/hop")
 }
 
 func (c *regionAddressCommand) Run(ctx context.Context, out io.Writer) error {
-	region, err := store.Readdress(ctx, c.Database)
-	if err == nil {
-		_, err = fmt.Fprintf(out, "The others now reach region %d by this URL.\n", region)
+	regions, err := store.Readdress(ctx, c.Database, c.Peer)
+	for i := 0; i < len(regions) && err == nil; i++ {
+		_, err = fmt.Fprintf(out, "The others now reach region %d by its new URL.\n", regions[i])
 	}
 	return err
 }

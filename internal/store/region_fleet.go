@@ -77,18 +77,38 @@ func (f *fleet) close() {
 	}
 }
 
-// others connects to every active region but some.
+// active returns every active region but some.
+func (f *fleet) active(except ...int) regions {
+	return slices.DeleteFunc(slices.Clone(f.regions), func(r Region) bool { return r.State != Active || slices.Contains(except, r.Number) })
+}
+
+// others connects to every active region but some, by their stored URLs. If that leaves only the
+// entry, it is taken as the operator has named it: it may have been restored at another address.
 func (f *fleet) others(except ...int) (sites []*site, err error) {
-	for _, r := range f.regions {
-		if r.State == Active && !slices.Contains(except, r.Number) {
-			s, err := f.connect(r)
-			if err != nil {
-				return nil, fmt.Errorf("region %d does not answer, and this needs every other region: %w", r.Number, err)
-			}
-			sites = append(sites, s)
+	for _, r := range f.active(except...) {
+		if r.Number == f.entry.Number && len(f.active(except...)) == 1 {
+			f.entry.State, f.entry.First = r.State, r.First
+			return []*site{f.entry}, nil
 		}
+		s, err := f.connect(r)
+		if err != nil {
+			return nil, fmt.Errorf("region %d does not answer, and this needs every other region; after a change of URL, run `hop region address`: %w", r.Number, err)
+		}
+		sites = append(sites, s)
 	}
 	return sites, nil
+}
+
+// refuseCopy keeps a command that is given a restored database from changing the regions
+// whose URLs that has stored. No backup has the slots that those read.
+func (f *fleet) refuseCopy(except ...int) error {
+	for _, r := range f.active(except...) {
+		if r.Number != f.entry.Number && !f.entry.has(slot+` AND database = current_database()`, channel(f.installation, f.entry.Number, r.Number)) && f.err == nil {
+			return fmt.Errorf("this database lacks the slot that region %d reads, so it is a copy of region %d's, or has been cut off for good; "+
+				"give another region's, or part it from all the others with `hop region retire --lost`", r.Number, f.entry.Number)
+		}
+	}
+	return f.err
 }
 
 // firstAmong fails if the first region is not active, which an interrupted retirement leaves behind.

@@ -27,6 +27,8 @@ func Join(ctx context.Context, url string, number int, peerURL string, tell func
 	founding := len(f.regions) == 0
 	if founding {
 		f.found(peerURL)
+	} else if err := f.refuseCopy(number); err != nil {
+		return fmt.Errorf("--peer: %w", err)
 	}
 	peers, err := f.others(number)
 	if err != nil {
@@ -49,6 +51,7 @@ func Join(ctx context.Context, url string, number int, peerURL string, tell func
 	if founding {
 		f.record(leader)
 	}
+	leader.exec(`UPDATE regions SET url = $2 WHERE region = $1`, leader.Number, leader.url)
 	leader.exec(`INSERT INTO regions VALUES ($1, $2, FALSE, $3) ON CONFLICT (region) DO UPDATE SET url = $3`, number, string(Joining), url)
 	if f.regions.numbered(number).State != HandingOver {
 		f.fill(joiner, peers, tell)

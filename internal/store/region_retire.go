@@ -40,6 +40,13 @@ func Retire(ctx context.Context, url string, numbers []int, lost bool, tell func
 	if len(leaving) == 0 {
 		return 0, errors.New("name a region to retire")
 	}
+	untouched := numbers
+	if !lost {
+		untouched = nil
+	}
+	if err := f.refuseCopy(untouched...); err != nil {
+		return 0, err
+	}
 	survivors, err := f.others(numbers...)
 	if err != nil {
 		return 0, err

@@ -69,26 +69,3 @@ func (f *fleet) observe(status *RegionStatus) error {
 		args{channel(f.installation, f.entry.Number, status.Number)}, &status.Sending, &status.UnsentBytes)
 	return errors.Join(err, inErr, outErr)
 }
-
-// Readdress tells every region that the database that url leads to is now reached by that URL.
-func Readdress(ctx context.Context, url string) (region int, err error) {
-	f, err := openActiveFleet(ctx, url)
-	defer f.close()
-	if err != nil {
-		return 0, err
-	}
-	others, err := f.others(f.entry.Number)
-	if err != nil {
-		return 0, err
-	}
-	leader := f.entry
-	for _, s := range others {
-		s.do(`ALTER SUBSCRIPTION %s CONNECTION %s`, channel(f.installation, f.entry.Number, s.Number), connectionOf(f.entry.Region))
-		if s.First {
-			leader = s
-		}
-	}
-	leader.exec(`UPDATE regions SET url = $2 WHERE region = $1`, f.entry.Number, url)
-	f.spread(leader, append(others, f.entry))
-	return f.entry.Number, f.err
-}

@@ -135,6 +135,7 @@ func channel(installation string, from, to int) string {
 
 const (
 	subscription = `pg_subscription s JOIN pg_database d ON d.oid = subdbid AND datname = current_database() AND subname = $1`
+	applying     = subscription + ` JOIN pg_stat_subscription ON subid = s.oid AND pid IS NOT NULL`
 	slot         = `pg_replication_slots WHERE slot_name = $1`
 )
 
@@ -168,8 +169,14 @@ func (s *site) subscribe(name string, from *site, publications string, copyRows 
 func (s *site) pause(name string) {
 	if s.has(subscription, name) {
 		s.do(`ALTER SUBSCRIPTION %s DISABLE`, name)
-		s.awaitNone(subscription+` JOIN pg_stat_subscription ON subid = s.oid AND pid IS NOT NULL`, name)
+		s.endWorkers(name)
+		s.awaitNone(applying, name)
 	}
+}
+
+// endWorkers makes a change to a subscription hold. A worker that is connecting to a hung server would never see it.
+func (s *site) endWorkers(name string) {
+	s.exec(`SELECT pg_terminate_backend(pid) FROM `+applying, name)
 }
 
 // unsubscribe does not need the other side.
@@ -180,9 +187,13 @@ func (s *site) unsubscribe(name string) {
 	}
 }
 
-// dropSlot ends the connection of a subscriber that still reads it.
-func (s *site) dropSlot(name string) {
+// freeSlot ends the connection of a subscriber that still reads it.
+func (s *site) freeSlot(name string) {
 	s.exec(`SELECT pg_terminate_backend(active_pid, 5000) FROM `+slot+` AND active`, name)
+}
+
+func (s *site) dropSlot(name string) {
+	s.freeSlot(name)
 	s.exec(`SELECT pg_drop_replication_slot(slot_name) FROM `+slot, name)
 }
 
