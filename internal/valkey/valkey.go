@@ -5,8 +5,11 @@ package valkey
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"log/slog"
+	"net"
 	"net/url"
 	"strings"
 	"sync"
@@ -77,7 +80,22 @@ func parseOptions(address string) (valkey.ClientOption, error) {
 	options.Dialer.Timeout, options.ConnWriteTimeout = time.Second, timeout
 	options.Sentinel.Dialer, options.Sentinel.TLSConfig = options.Dialer, options.TLSConfig
 	options.Sentinel.Password = sentinelPassword(address)
+	if options.TLSConfig != nil {
+		options.DialCtxFn = dialTLS
+	}
 	return options, nil
+}
+
+// dialTLS takes a certificate for the URL's host, which a hosted cluster has on all its
+// members, or one for the address that Sentinel or the cluster has named.
+func dialTLS(ctx context.Context, address string, dialer *net.Dialer, config *tls.Config) (net.Conn, error) {
+	conn, err := (&tls.Dialer{NetDialer: dialer, Config: config}).DialContext(ctx, "tcp", address)
+	if _, otherName := errors.AsType[x509.HostnameError](err); !otherName {
+		return conn, err
+	}
+	config = config.Clone()
+	config.ServerName = ""
+	return (&tls.Dialer{NetDialer: dialer, Config: config}).DialContext(ctx, "tcp", address)
 }
 
 func sentinelPassword(raw string) string {
