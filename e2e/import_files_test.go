@@ -161,3 +161,10 @@ func TestKilledImportLeavesNoCopyOfItsInput(t *testing.T) {
 	must(t, err)
 	equal(t, "the temporary files", len(left), 0)
 }
+
+func TestImportOutputKeepsARowsOwnNameBesideItsCustomLink(t *testing.T) {
+	t.Parallel()
+	s := Start(t, Config{Flags: []string{"--base-url", "https://short.example"}})
+	const sheet = "Short URL,URL,Custom link\nhttps://short.example/aa," + page + ",https://short.example/Nice\n"
+	equal(t, "the sheet", s.ImportFile(t, sheet, "--output", "-").Stdout, sheet)
+}

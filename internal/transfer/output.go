@@ -1,6 +1,7 @@
 package transfer
 
 import (
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"io"
@@ -68,8 +69,11 @@ func (o *Output) Write(row Row) error {
 	}
 	if row.Line == o.table.headerLine && o.added {
 		cells[o.column] = "Short URL"
-	} else if shortURL := row.ShortURL(); shortURL != "" {
-		cells[o.column] = shortURL
+	} else if Trim(cells[o.column]) == "" {
+		cells[o.column] = cmp.Or(row.ShortURL(), cells[o.column])
+	} else if len(row.Results) > 0 {
+		// The cell has the row's own name, which a custom link must not replace.
+		cells[o.column] = cmp.Or(row.Results[0].ShortURL, cells[o.column])
 	}
 	return o.out.Write(cells)
 }
