@@ -194,3 +194,12 @@ func TestScannerIsLimitedAndItsNeighboursAreNot(t *testing.T) {
 		}
 	}
 }
+
+func TestAForwardedPathCanBeReported(t *testing.T) {
+	t.Parallel()
+	s := Start(t, Config{})
+	docs := s.Campaign(t, "docs", page, `"forwardPath": true`)
+	s.Report(t, "203.0.113.9", s.Create(t, NewLink{URL: page}).ShortURL+"/login", "phishing", "").Want(t, http.StatusNotFound)
+	s.Report(t, "203.0.113.9", docs.ShortURL+"/login", "phishing", "")
+	equal(t, "the reported links", joined(s.Reports(t), func(r AbuseReport) string { return r.Link.Code }), "docs")
+}

@@ -71,9 +71,13 @@ func TestDomainsAreOwnedOrShared(t *testing.T) {
 		eventually(t, "the owner sees its unknown name", func() bool { return owner.Stats(t, "", "").UnknownNames.String() == "typo 1" })
 		equal(t, "another's unknown names", other.Stats(t, "", "domain=owned.example").UnknownNames.String(), "")
 
+		s.API(t, http.MethodPost, "/v1/domains", encode(NewDomain{Host: "shared.example", Workspace: workspace})).Want(t, http.StatusConflict)
+		equal(t, "the unknown names after a refusal", s.Stats(t, "", "domain=shared.example").UnknownNames.String(), "anyones 1")
+
 		s.API(t, http.MethodPatch, "/v1/domains/owned.example", `{"workspace": null}`).Want(t, http.StatusOK)
 		s.API(t, http.MethodPatch, "/v1/domains/shared.example", `{"workspace": "`+workspace+`"}`).Want(t, http.StatusOK)
 		equal(t, "another's creates after a swap", statusesOf(other.Batch(t, both...)), "201 403")
+		equal(t, "the new owner's unknown names", owner.Stats(t, "", "").UnknownNames.String(), "")
 		earlier := outcomes[1].Link.ShortURL
 		other.Edit(t, earlier, Patch{URL: otherPage})
 		owner.API(t, http.MethodGet, linkPath(earlier), "").Want(t, http.StatusNotFound)
@@ -207,4 +211,12 @@ func TestAnotherNodeFollowsDomainsWithinASecond(t *testing.T) {
 	b.Create(t, NewLink{URL: page, Domain: "b.example"})
 	a.AddDomain(t, NewDomain{Host: "c.example"})
 	b.API(t, http.MethodPatch, "/v1/domains/c.example", `{"notFoundUrl": "https://c.example/x"}`).WantProblem(t, http.StatusBadRequest, "invalid")
+}
+
+func TestBaseURLCannotHoldADomainsFallback(t *testing.T) {
+	t.Parallel()
+	s := Start(t, Config{Flags: []string{"--base-url", "https://old.example"}})
+	s.API(t, http.MethodPatch, "/v1/domains/old.example", `{"notFoundUrl": "https://new.example/404"}`).Want(t, http.StatusOK)
+	s.Stop(t)
+	WantRefusal(t, Config{Data: s.Data, Flags: []string{"--base-url", "https://new.example"}}, "https://new.example/404")
 }

@@ -18,6 +18,9 @@ func TestImportedCodesWorkHoweverOdd(t *testing.T) {
 		}
 		s.ImportFile(t, text).WantImported(t, len(codes), 0, 0)
 		s.Visit(t, "ab3").Want(t, http.StatusNotFound)
+		contains(t, "the preview of a code that ends in a full stop", s.Browse(t, "end.+").Want(t, http.StatusOK).Body, target(4))
+		s.ImportFile(t, "code,url\n"+strings.Repeat("😀", 255)+","+page).WantImported(t, 1, 0, 0)
+		s.API(t, http.MethodGet, linkPath(strings.Repeat("😀", 255))+"/qr", "").WantProblem(t, http.StatusBadRequest, "invalid")
 		for i, code := range codes {
 			l := s.Get(t, code)
 			equal(t, "the code and target", l.Code+" "+l.URL, code+" "+target(i))
@@ -49,6 +52,12 @@ func TestImportLeavesOtherWorkspacesNamesAlone(t *testing.T) {
 		equal(t, "the owner's links", owner.ExportText(t), before)
 		equal(t, "the number of the stranger's links", len(stranger.ExportedLinks(t)), 1)
 		s.Visit(t, "menu.").WantRedirect(t, page)
+
+		t.Log("nor can a code lie in wait for a later link's preview")
+		const waiting = "code,url\nlater+,a.example"
+		stranger.ImportFile(t, waiting).WantImported(t, 0, 0, 1, "have an administrator import it")
+		owner.ImportFile(t, waiting, "--domain", "own.example").WantImported(t, 1, 0, 0)
+		s.ImportFile(t, "code,url\nmenu+,a.example").WantImported(t, 0, 0, 1, "another workspace's link")
 	})
 }
 

@@ -45,7 +45,15 @@ func (l *Ledger) Erase(ctx context.Context, ref LinkRef) error {
 	if err := l.foldWaiting(ctx, ref); err != nil {
 		return err
 	}
-	subject := ref.subject()
+	return l.erase(ctx, ref.subject())
+}
+
+// EraseUnknown is Erase for the names that a domain was asked for in vain.
+func (l *Ledger) EraseUnknown(ctx context.Context, domain link.ID) error {
+	return l.erase(ctx, unknownSubject(domain))
+}
+
+func (l *Ledger) erase(ctx context.Context, subject store.Subject) error {
 	days := map[store.Bucket][]store.Bucket{}
 	err := l.Store.ReadClicks(ctx, func(tx store.Clicks) error {
 		return tx.Days(ctx, []store.Subject{subject}, 0, math.MaxInt64, func(day store.Rollup) error {

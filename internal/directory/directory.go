@@ -74,8 +74,12 @@ func Open(ctx context.Context, source Source, base link.Base) (*Directory, error
 	if err := d.Refresh(ctx); err != nil {
 		return nil, err
 	}
-	for _, domain := range d.Latest().All[1:] {
-		if domain.Host == base.Host && !domain.Removed {
+	for i, domain := range d.Latest().All {
+		if fallback := domain.SendsTo(base); fallback != "" {
+			return nil, fmt.Errorf("--base-url: a domain sends visitors to %.200s, which would be a short link and could send them round in a loop; "+
+				"start with the earlier --base-url, and change that rootUrl or notFoundUrl first", fallback)
+		}
+		if i > 0 && domain.Host == base.Host && !domain.Removed {
 			return nil, fmt.Errorf("--base-url: %s is a further short domain with links of its own, which the default domain's would hide; choose another host", base.Host)
 		}
 	}

@@ -1,5 +1,7 @@
 package link
 
+import "strings"
+
 // Domain is a short domain.
 type Domain struct {
 	ID ID
@@ -16,4 +18,17 @@ type Domain struct {
 // OpenTo reports whether a workspace can make links on the domain.
 func (d *Domain) OpenTo(workspace ID) bool {
 	return !d.Removed && (d.Workspace == 0 || d.Workspace == workspace)
+}
+
+// SendsTo returns the domain's RootURL or NotFoundURL if a base holds it, and else "".
+func (d *Domain) SendsTo(base Base) string {
+	for _, fallback := range []string{d.RootURL, d.NotFoundURL} {
+		if d.Removed || !strings.Contains(fallback, base.Host) {
+			continue
+		}
+		if target, _ := (Schemes{}).ParseTarget(fallback); base.Holds(target) {
+			return fallback
+		}
+	}
+	return ""
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"hop/internal/click"
 	"hop/internal/link"
 )
 
@@ -141,15 +142,18 @@ func (s *Service) changeDomain(ctx context.Context, actor Actor, host string, p 
 		if err != nil {
 			return err
 		}
+		change := func(d *link.Domain) error {
+			defer patch(d)
+			return prepare(d, id)
+		}
+		if err := s.forgetUnknownNames(ctx, host, change); err != nil {
+			return err
+		}
 		stored := host
 		if host == s.Domains.Latest().Default().Host {
 			stored = ""
 		}
-		err = s.Store.ChangeDomain(ctx, stored, func(d *link.Domain) error {
-			defer patch(d)
-			return prepare(d, id)
-		})
-		if err != nil {
+		if err := s.Store.ChangeDomain(ctx, stored, change); err != nil {
 			return err
 		}
 		return s.Domains.Refresh(ctx)
@@ -160,6 +164,20 @@ func (s *Service) changeDomain(ctx context.Context, actor Actor, host string, p 
 	// Until then another node would take a new host for the default domain.
 	time.Sleep(s.Settle)
 	return viewDomain(s.Domains.Latest().Named(host)), nil
+}
+
+// forgetUnknownNames comes before a change that may give a domain a new owner, who
+// would see them. They are often misspellings of other workspaces' links.
+func (s *Service) forgetUnknownNames(ctx context.Context, host string, change func(*link.Domain) error) error {
+	old := s.Domains.Latest().Named(host)
+	if old == nil {
+		return nil
+	}
+	changed := *old
+	if err := change(&changed); err != nil || changed.Workspace == 0 || changed.Workspace == old.Workspace {
+		return err
+	}
+	return s.inEachLedger(func(clicks *click.Ledger) error { return clicks.EraseUnknown(ctx, old.ID) })
 }
 
 func (s *Service) parseDomainPatch(ctx context.Context, host string, p DomainPatch) (apply func(*link.Domain), err error) {
@@ -199,13 +217,8 @@ func (s *Service) checkNewBase(base link.Base, apply func(*link.Domain)) error {
 			d = new(*d)
 			apply(d)
 		}
-		for _, fallback := range []string{d.RootURL, d.NotFoundURL} {
-			if d.Removed || !strings.Contains(fallback, base.Host) {
-				continue
-			}
-			if target, _ := s.Schemes.ParseTarget(fallback); base.Holds(target) {
-				return link.Errorf(link.Invalid, "", "%s sends visitors to %.200s, which would be on a short domain and could send them round in a loop; change its rootUrl or notFoundUrl first", d.Host, fallback)
-			}
+		if fallback := d.SendsTo(base); fallback != "" {
+			return link.Errorf(link.Invalid, "", "%s sends visitors to %.200s, which would be on a short domain and could send them round in a loop; change its rootUrl or notFoundUrl first", d.Host, fallback)
 		}
 	}
 	return nil

@@ -72,10 +72,14 @@ func (s *Service) codeOf(r *Record) string {
 }
 
 // checkPasted keeps a code such as "abc." from taking the visitors of another workspace's "abc".
+// No create looks for such codes, so a further workspace may not put one where others can make "abc" later.
 func (in *importer) checkPasted(ctx context.Context, l *link.Link) error {
 	bare := link.TrimPasted([]byte(l.Name))
 	if len(bare) == len(l.Name) {
 		return nil
+	}
+	if d := in.Domains.Latest().WithID(l.Domain); d.Workspace == 0 && l.Workspace != link.DefaultWorkspace && !in.actor.Can(Installation) {
+		return link.Errorf(link.Forbidden, "code", "%q could take the visitors of another workspace's %q; on a shared domain, have an administrator import it", l.Name, bare)
 	}
 	other, err := in.Store.Link(ctx, l.Domain, string(bare))
 	if other != nil && other.Workspace != l.Workspace {

@@ -2,13 +2,11 @@ package manage
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"maps"
 	"slices"
 
 	"hop/internal/click"
-	"hop/internal/link"
 	"hop/internal/store"
 )
 
@@ -60,12 +58,12 @@ func byRegion[Item, Result any](s *Service, items []Item, name func(*Item) strin
 // isAway reports whether a write has failed for want of another region.
 func isAway(err error) bool { return errors.Is(err, store.ErrAway) }
 
-// eraseClicks has each region's clicks on a link deleted where they are kept.
-func (s *Service) eraseClicks(ctx context.Context, l *link.Link) error {
+// inEachLedger changes each region's clicks where they are kept.
+func (s *Service) inEachLedger(change func(*click.Ledger) error) error {
 	for region, keeper := range s.Store.Keepers() {
 		db, err := s.Store.In(keeper)
 		if err == nil {
-			err = s.Clicks.In(db, region).Erase(ctx, click.RefOf(&l.Route))
+			err = change(s.Clicks.In(db, region))
 		}
 		if err != nil {
 			return err

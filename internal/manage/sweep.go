@@ -2,11 +2,16 @@ package manage
 
 import (
 	"context"
+	"time"
 
+	"hop/internal/click"
 	"hop/internal/link"
 )
 
-const sweepLinks = 100
+const (
+	sweepLinks = 100
+	lateClicks = 10 * time.Minute
+)
 
 // SweepExpired deletes one batch of the links that expired before the given
 // time, with their statistics, and reports whether there may be more.
@@ -22,10 +27,13 @@ func (s *Service) SweepExpired(ctx context.Context, before link.Time) (more bool
 	for _, old := range links {
 		l := new(*old)
 		if l.Deleted {
-			if err := s.eraseClicks(ctx, l); err != nil {
+			if err := s.inEachLedger(func(clicks *click.Ledger) error { return clicks.Erase(ctx, click.RefOf(&l.Route)) }); err != nil {
 				return false, err
 			}
 			l.ExpiresAt = 0
+		} else if l.Has().FallbackURL != "" {
+			// It has taken clicks until now, and a later sweep finds it again when the last have arrived.
+			l.ExpiresAt = before.Add(lateClicks)
 		}
 		bury(l)
 		if _, err := s.Store.Update(ctx, revise(old, l, 0)); err != nil {

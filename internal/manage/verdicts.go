@@ -90,10 +90,8 @@ func (s *Service) targetOf(ctx context.Context, url string) (string, error) {
 }
 
 // anyLink returns the link that a short URL leads to, in whichever workspace.
-func (s *Service) anyLink(ctx context.Context, field string, shortURL link.Target) (l *link.Link, err error) {
-	if domain, names, own := s.namesIn(shortURL); own {
-		l, err = lookup(s.Store.Link).first(ctx, domain, names)
-	}
+func (s *Service) anyLink(ctx context.Context, field string, shortURL link.Target) (*link.Link, error) {
+	l, _, err := (&loopGuard{Service: s}).reached(ctx, &link.Link{}, shortURL)
 	if err == nil && (l == nil || l.Deleted) {
 		err = link.Errorf(link.NotFound, field, "there is no such short link here, or it has been deleted; give the whole link as it was sent")
 	}

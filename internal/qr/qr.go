@@ -11,6 +11,7 @@ import (
 
 	goqr "github.com/piglig/go-qr"
 
+	"hop/internal/link"
 	"hop/internal/rules"
 )
 
@@ -27,7 +28,10 @@ type Code struct{ symbol *goqr.QrCode }
 // Of returns the code of a short URL, marked so that its scans can be counted.
 func Of(shortURL string) (Code, error) {
 	symbol, err := goqr.EncodeText(shortURL+"?"+rules.ScanMark, goqr.Medium)
-	return Code{symbol}, err
+	if err != nil {
+		return Code{}, link.Errorf(link.Invalid, "", "this short URL has %d bytes, and a QR code holds about 2,300; make a link with a shorter name", len(shortURL))
+	}
+	return Code{symbol}, nil
 }
 
 // Modules is the width of the code, in its squares.

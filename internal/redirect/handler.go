@@ -89,9 +89,13 @@ func (h *Handler) answer(ctx *fasthttp.RequestCtx, domain *link.Domain, path []b
 	}
 	name := link.TrimPasted(asked)
 	v := visit{RequestCtx: ctx, Visit: h.Visitors.Read(ctx), domain: domain, now: now}
-	if whole := bytes.TrimRight(asked, "/"); len(whole) > len(name) && h.findWhole(&v, whole) {
-		h.serve(&v)
-		return
+	if whole := bytes.TrimRight(asked, "/"); len(whole) > len(name) {
+		code, preview := bytes.CutSuffix(whole, []byte("+"))
+		found := h.findWhole(&v, whole)
+		if v.preview = !found && preview && len(code) > len(name) && h.findWhole(&v, code); found || v.preview {
+			h.serve(&v)
+			return
+		}
 	}
 	switch err := h.find(&v, name, path); {
 	case err == nil && v.route != nil:
