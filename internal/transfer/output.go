@@ -67,13 +67,14 @@ func (o *Output) Write(row Row) error {
 	if o.added {
 		cells = slices.Insert(cells, o.column, "")
 	}
-	if row.Line == o.table.headerLine && o.added {
-		cells[o.column] = "Short URL"
-	} else if Trim(cells[o.column]) == "" {
-		cells[o.column] = cmp.Or(row.ShortURL(), cells[o.column])
-	} else if len(row.Results) > 0 {
+	switch cell := &cells[o.column]; {
+	case row.Line == o.table.headerLine && o.added:
+		*cell = "Short URL"
+	case Trim(*cell) != "" && len(row.Results) > 0:
 		// The cell has the row's own name, which a custom link must not replace.
-		cells[o.column] = cmp.Or(row.Results[0].ShortURL, cells[o.column])
+		*cell = cmp.Or(row.Results[0].ShortURL, *cell)
+	default:
+		*cell = cmp.Or(row.ShortURL(), *cell)
 	}
 	return o.out.Write(cells)
 }
