@@ -33,11 +33,11 @@ func regionsWithAStandby(t *testing.T) (first, second *Region, standby *testbed.
 	first.AwaitWriting(t, 1)
 	second.start(t)
 	poll(t, "the standby has the slot", func() bool {
-		// PostgreSQL does this by itself only every 15 seconds.
+		// The primary does this by itself only every 15 seconds, and the reload ends a nap of up to 30.
 		second.cluster.SQL(t, `SELECT pg_log_standby_snapshot()`)
-		slots, err := standby.SQL(`SELECT count(*) FROM pg_replication_slots WHERE synced AND NOT temporary`)
+		slots, err := standby.SQL(`SELECT pg_reload_conf(), count(*) FROM pg_replication_slots WHERE synced AND NOT temporary`)
 		must(t, err)
-		return slots == "1"
+		return slots == "t|1"
 	})
 	return first, second, standby
 }
